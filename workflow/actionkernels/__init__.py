@@ -1,0 +1,1 @@
+"""Action recognition in video with dense trajectories, sequence kernels and SVMs."""

@@ -1,0 +1,3 @@
+from actionkernels.cli import main
+
+main(prog_name="actionkernels")

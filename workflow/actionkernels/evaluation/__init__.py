@@ -1,0 +1,1 @@
+"""Gram matrices -> predictions, scores and intervals."""

@@ -1,0 +1,1 @@
+"""Vectors -> Gram matrices."""

@@ -1,0 +1,1 @@
+"""Config, file layout, and the stage commands that rules call."""
