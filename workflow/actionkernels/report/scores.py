@@ -1,0 +1,62 @@
+"""The results as data: scores.csv and predictions.csv."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from actionkernels.evaluation.metrics import predicted_labels
+from actionkernels.evaluation.outcome import Outcome
+from actionkernels.evaluation.scorecard import Scorecard
+from actionkernels.report.captions import METRIC_DEFINITIONS
+from actionkernels.report.spreadsheet import write_csv
+
+SCORE_COLUMNS = (
+    *("dataset", "study", "method", "metric", "value", "ci_low", "ci_high"),
+    *("synthetic", "partial", "tested", "skipped", "groups"),
+    *("protocol", "extractor", "vocabulary_scope", "caveat", "definition"),
+)
+PREDICTION_COLUMNS = (
+    *("dataset", "study", "method", "clip", "group", "fold"),
+    *("label", "predicted", "correct", "decision"),
+)
+
+
+def write_scores(outcomes: Sequence[Outcome], path: Path) -> None:
+    """One row for each dataset, study, method and metric, in percent."""
+    write_csv(path, SCORE_COLUMNS, (row for outcome in outcomes for row in _score_rows(Scorecard(outcome))))
+
+
+def write_predictions(outcomes: Sequence[Outcome], path: Path) -> None:
+    """One row for each study, method and held-out clip."""
+    write_csv(path, PREDICTION_COLUMNS, (row for outcome in outcomes for row in _prediction_rows(Scorecard(outcome))))
+
+
+def _score_rows(card: Scorecard) -> Iterator[tuple[object, ...]]:
+    outcome, table = card.outcome, card.table
+    data = (table.origin == "demo", table.is_partial, len(card.clips), len(outcome.skipped), card.group_count)
+    setup = (table.protocols[outcome.study].description, outcome.extractor, outcome.vocabulary_scope, table.caveat)
+    for method in card.methods:
+        for metric in card.metrics:
+            score = [round(value, 4) for value in card.score(method, metric)]
+            yield (table.name, outcome.study, method, metric, *score, *data, *setup, METRIC_DEFINITIONS[metric])
+
+
+def _prediction_rows(card: Scorecard) -> Iterator[tuple[object, ...]]:
+    table, study = card.table, card.outcome.study
+    folds = table.protocols[study].folds
+    clips = [
+        (clip.name, clip.group, folds[index], "|".join(clip.labels))
+        for index, clip in zip(card.outcome.tested, card.clips, strict=True)
+    ]
+    for method, decisions in card.outcome.decisions.items():
+        predicted = predicted_labels(decisions, card.multilabel)
+        names: list[list[str]] = [[] for _ in clips]
+        for row, column in np.argwhere(predicted).tolist():
+            names[row].append(table.classes[column])
+        top = decisions.max(axis=1).astype(float)
+        labelled = top > -np.inf
+        correct = (predicted == card.truth).all(axis=1) & labelled
+        values = np.where(labelled, top.round(4), np.nan)
+        for clip, given, is_correct, value in zip(clips, names, correct.tolist(), values.tolist(), strict=True):
+            yield (table.name, study, method, *clip, "|".join(given), is_correct, value)
