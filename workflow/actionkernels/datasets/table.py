@@ -1,13 +1,20 @@
 """The table of clips that every kind of dataset becomes. The Snakefile reads it, so it imports nothing heavy."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
 
 from actionkernels.files import write_text
 
 ALWAYS_TRAINS = -1
+STUDIES = ("sequence_kernels", "pooling", "best")
+
+
+def number_folds(folds: list[int]) -> list[int]:
+    """Close the gaps between fold numbers."""
+    numbers = {fold: number for number, fold in enumerate(sorted(set(folds) - {ALWAYS_TRAINS}))}
+    return [numbers.get(fold, ALWAYS_TRAINS) for fold in folds]
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,8 @@ class Recording:
     frame_rate: float = 0.0
     seconds: float = 0.0  # from the header, so only good for estimates
     problem: str = ""
+    frames: int = 0  # from the header; for `.npy` files, the exact number of vectors
+    signature: str = ""  # a few tiny frames, by which near-duplicates are found
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,11 @@ class Protocol:
     def is_given_split(self) -> bool:
         return ALWAYS_TRAINS in self.folds
 
+    def subset(self, clips: list[int]) -> Self:
+        position = {clip: index for index, clip in enumerate(clips)}
+        validation = [position[clip] for clip in self.validation if clip in position]
+        return replace(self, folds=number_folds([self.folds[clip] for clip in clips]), validation=validation)
+
 
 @dataclass(frozen=True)
 class ClipTable:
@@ -70,6 +84,7 @@ class ClipTable:
     max_short_side: int | None = None  # frames are brought to this size and rate before anything else
     frame_rate: float | None = None
     background: str | None = None  # the class made from unlabelled stretches
+    sheet_stamp: str = ""  # while the sheet has this stamp, it names exactly `recordings`
 
     @property
     def is_multilabel(self) -> bool:
@@ -78,6 +93,21 @@ class ClipTable:
     @property
     def is_partial(self) -> bool:
         return self.expected_clips is not None and len(self.clips) < self.expected_clips
+
+    @property
+    def skipped(self) -> list[Clip]:
+        return [clip for clip in self.clips if self.recordings[clip.recording].problem]
+
+    def without_skipped(self) -> Self:
+        """Only the readable clips, with folds renumbered if one is left empty. Recordings keep their indices."""
+        kept = [index for index, clip in enumerate(self.clips) if not self.recordings[clip.recording].problem]
+        clips = [self.clips[index] for index in kept]
+        return replace(
+            self,
+            clips=clips,
+            classes=sorted({label for clip in clips for label in clip.labels}),
+            protocols={study: protocol.subset(kept) for study, protocol in self.protocols.items()},
+        )
 
     def location(self, recording: Recording) -> Path:
         return Path(self.root, recording.path)

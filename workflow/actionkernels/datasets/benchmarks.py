@@ -1,0 +1,121 @@
+"""The datasets that are known by name. A new one takes an entry here and a function in layouts.py."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from actionkernels.datasets import layouts
+from actionkernels.datasets.layouts import Item, Layout
+from actionkernels.datasets.table import ALWAYS_TRAINS, STUDIES, Protocol, number_folds
+
+
+@dataclass(frozen=True)
+class Download:
+    urls: tuple[str, ...]  # mirrors of one file, in the order in which they are tried
+    checksum: str = ""  # ALGORITHM:HEX, where one has been published
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    title: str
+    layout: Layout
+    example: str  # a clip's path, for messages
+    protocols: Mapping[str, Callable[[list[Item]], Protocol]]  # by study
+    clips: int | None = None
+    classes: int | None = None
+    downloads: tuple[Download, ...] = ()
+    gigabytes: float = 0.0
+
+
+def leave_one_group_out(items: list[Item]) -> Protocol:
+    folds = number_folds([item.fold for item in items])
+    return Protocol(f"leave one group out, {max(folds) + 1} folds", folds)
+
+
+def leave_one_clip_out(items: list[Item]) -> Protocol:
+    return Protocol("leave one clip out", list(range(len(items))))
+
+
+def split_protocol(splits: Sequence[str]) -> Protocol:
+    """Validation clips help to choose C, and then train too."""
+    counts = [f"{splits.count(split)} {split}" for split in ("train", "validation", "test") if split in splits]
+    folds = [0 if split == "test" else ALWAYS_TRAINS for split in splits]
+    validation = [index for index, split in enumerate(splits) if split == "validation" and "train" in splits]
+    return Protocol(f"given split, {', '.join(counts)}", folds, validation)
+
+
+def given_split(items: list[Item]) -> Protocol:
+    return split_protocol([item.split for item in items])
+
+
+_UCF = "https://www.crcv.ucf.edu/data"
+_KTH_HOSTS = "www.csc.kth.se", "www.nada.kth.se"
+_KTH_SHA1 = {
+    "walking": "a3e81537271a0ab4576591774baa38c2d97b7e3a",
+    "jogging": "21943bdbcef9dad106db0d74661e49eaeaa15a25",
+    "running": "da83bb313edfd4455fffdda6263696fa10d43c6f",
+    "boxing": "adb36ed9c29c846d44d2ba15f348bd115c951bbd",
+    "handwaving": "0792f7cd69f7f895a205c08ac212ddaa7177e370",
+    "handclapping": "d3b81261aa822ef63d0d1523f945bfaff27814d2",
+}
+_HOLLYWOOD2_URLS = (
+    "ftp://ftp.irisa.fr/local/vistas/actions/Hollywood2-actions.tar.gz",
+    "http://lear.inrialpes.fr/people/marszalek/data/hollywood2/Hollywood2-actions.tar.gz",
+)
+
+DEMO = Benchmark("Demo", layouts.demo, "CLASS/group1/clip1.mp4", dict.fromkeys(STUDIES, leave_one_group_out))
+
+BENCHMARKS = {
+    "kth": Benchmark(
+        title="KTH",
+        layout=layouts.kth,
+        example="person01_boxing_d1_uncomp.avi",
+        protocols=dict.fromkeys(STUDIES, given_split),
+        clips=599,
+        classes=6,
+        downloads=tuple(
+            Download(tuple(f"http://{host}/cvap/actions/{action}.zip" for host in _KTH_HOSTS), f"sha1:{sha1}")
+            for action, sha1 in _KTH_SHA1.items()
+        ),
+        gigabytes=1.15,
+    ),
+    "ucf_sports": Benchmark(
+        title="UCF Sports",
+        layout=layouts.ucf_sports,
+        example="Diving-Side/001/2538-5_70133.avi",
+        protocols={"sequence_kernels": leave_one_clip_out, "pooling": given_split, "best": given_split},
+        clips=150,
+        classes=10,
+        downloads=(Download((f"{_UCF}/ucf_sports_actions.zip",)),),
+        gigabytes=1.8,
+    ),
+    "ucf11": Benchmark(
+        title="UCF11",
+        layout=layouts.ucf11,
+        example="biking/v_biking_01/v_biking_01_01.mpg",
+        protocols=dict.fromkeys(STUDIES, leave_one_group_out),
+        clips=1600,
+        classes=11,
+        downloads=(Download((f"{_UCF}/UCF11_updated_mpg.rar",)),),
+        gigabytes=1.05,
+    ),
+    "ucf50": Benchmark(
+        title="UCF50",
+        layout=layouts.ucf50,
+        example="Diving/v_Diving_g01_c01.avi",
+        protocols=dict.fromkeys(STUDIES, leave_one_group_out),
+        clips=6681,
+        classes=50,
+        downloads=(Download((f"{_UCF}/UCF50.rar",)),),
+        gigabytes=3.2,
+    ),
+    "hollywood2": Benchmark(
+        title="Hollywood2",
+        layout=layouts.hollywood2,
+        example="AVIClips/actioncliptrain00001.avi",
+        protocols=dict.fromkeys(STUDIES, given_split),
+        clips=823 + 884,
+        classes=12,
+        downloads=(Download(_HOLLYWOOD2_URLS, "md5:55948d0ef45a569a2134ea44e6f8976c"),),
+        gigabytes=15,
+    ),
+}

@@ -1,0 +1,122 @@
+"""How each benchmark's files give its clips, labels and splits, however deep they lie in the folder."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from actionkernels.errors import FileError
+from actionkernels.video.names import is_frame_name, is_video_name
+
+
+@dataclass(frozen=True)
+class Item:
+    name: str
+    path: str
+    labels: list[str]
+    group: str
+    fold: int = 0  # when one group is left out
+    split: str = ""  # train, validation or test
+
+
+Layout = Callable[[Path, list[str]], Iterator[Item]]  # from the folder and the relative paths of all its files
+
+
+def _videos(root: Path, files: list[str], pattern: str) -> Iterator[tuple[str, re.Match[str]]]:
+    """The videos whose path ends in the pattern and a suffix. The folder's own name counts as part of the path."""
+    ending, top = re.compile(rf"(?:^|/){pattern}\.\w+$"), root.resolve().name
+    for file in files:
+        if is_video_name(file) and (match := ending.search(f"{top}/{file}")):
+            yield file, match
+
+
+def demo(root: Path, files: list[str]) -> Iterator[Item]:
+    for file, match in _videos(root, files, r"(\w+)/(group(\d+))/(clip\d+)"):
+        label, group, number, clip = match.groups()
+        yield Item(f"{label}/{group}/{clip}", file, [label], f"{label}/{group}", int(number))
+
+
+def ucf11(root: Path, files: list[str]) -> Iterator[Item]:
+    for file, match in _videos(root, files, r"(?!v_|Annotation)([^/]+)/(?:v_[^/]+/)?(v_\w+_(\d\d)_\d\d)"):
+        label, clip, group = match.groups()
+        yield Item(f"{label}/{clip}", file, [label], f"{label}/{group}", int(group))
+
+
+def ucf50(root: Path, files: list[str]) -> Iterator[Item]:
+    # The folder gives the class, as some file names misspell it. Six classes have more than 25 groups.
+    for file, match in _videos(root, files, r"([^/]+)/(v_\w+_g(\d+)_c\d+)"):
+        label, clip, group = match.groups()
+        yield Item(f"{label}/{clip}", file, [label], f"{label}/{group}", (int(group) - 1) % 25)
+
+
+_KTH_SPLITS = {
+    **dict.fromkeys(range(11, 19), "train"),
+    **dict.fromkeys((1, 4, 19, 20, 21, 23, 24, 25), "validation"),
+    **dict.fromkeys((2, 3, 5, 6, 7, 8, 9, 10, 22), "test"),
+}
+
+
+def kth(root: Path, files: list[str]) -> Iterator[Item]:
+    for file, match in _videos(root, files, r"(person(\d\d)_([a-z]+)_d\d)(?:_uncomp)?"):
+        clip, person, label = match.groups()
+        if int(person) in _KTH_SPLITS:
+            yield Item(clip, file, [label], f"person{person}", split=_KTH_SPLITS[int(person)])
+
+
+# By folder: the class, and how many of its first clips are for testing.
+_UCF_SPORTS_FOLDERS = {
+    "Diving-Side": ("Diving", 4),
+    "Golf-Swing-Back": ("Golf", 5),
+    "Golf-Swing-Front": ("Golf", 1),
+    "Golf-Swing-Side": ("Golf", 0),
+    "Kicking-Front": ("Kicking", 6),
+    "Kicking-Side": ("Kicking", 0),
+    "Lifting": ("Lifting", 2),
+    "Riding-Horse": ("Riding", 4),
+    "Run-Side": ("Run", 4),
+    "SkateBoarding-Front": ("SkateBoarding", 4),
+    "Swing-Bench": ("Swing-Bench", 6),
+    "Swing-SideAngle": ("Swing-Side", 4),
+    "Walk-Front": ("Walk", 7),
+}
+
+
+def ucf_sports(root: Path, files: list[str]) -> Iterator[Item]:
+    """A clip is a numbered folder: its video if it has one, or else its frames."""
+    contents = defaultdict(list)
+    for file in files:
+        folder, _, name = file.rpartition("/")
+        contents[folder].append(name)
+    for folder, names in contents.items():
+        match = re.search(r"([^/]+)/(\d{3})$", folder)
+        videos = [f"{folder}/{name}" for name in names if is_video_name(name)]
+        if match and match[1] in _UCF_SPORTS_FOLDERS and (videos or any(map(is_frame_name, names))):
+            label, test_clips = _UCF_SPORTS_FOLDERS[match[1]]
+            split = "test" if int(match[2]) <= test_clips else "train"
+            yield Item(match[0], videos[0] if videos else folder, [label], match[0], split=split)
+
+
+def hollywood2(root: Path, files: list[str]) -> Iterator[Item]:
+    """The clips that were labelled automatically, `autotrain`, are left out."""
+    labels = defaultdict(set)
+    for file in files:
+        if match := re.search(r"(?:^|/)ClipSets/([A-Za-z]+)_(?:train|test)\.txt$", file):
+            for clip in _positive_clips(root / file):
+                labels[clip].add(match[1])
+    for file, match in _videos(root, files, r"(actionclip(train|test)\d+)"):
+        clip, split = match.groups()
+        if clip not in labels:
+            raise FileError(root / file, "no list in a ClipSets folder labels it; `source` must hold that folder too")
+        yield Item(clip, file, sorted(labels[clip]), clip, split=split)
+
+
+def _positive_clips(clip_set: Path) -> Iterator[str]:
+    for number, line in enumerate(clip_set.read_text("utf-8-sig", errors="replace").splitlines(), 1):
+        match line.split():
+            case [clip, "1"]:
+                yield clip
+            case [] | [_, "-1"]:
+                pass
+            case _:
+                raise FileError(clip_set, f"line {number} is not a clip's name followed by 1 or -1")
