@@ -8,12 +8,13 @@ from actionkernels.errors import UserError
 METHODS = ("idt", "dt", "fast")
 HEADER_COLUMNS = 10
 ORIENTATIONS = 8
+SMALLEST_PATCH = 4
 
 # The largest value of each setting. They bound the memory that a typing error can ask for.
 LIMITS = {
     "length": 300,
     "stride": 1024,
-    "patch": 1024,
+    "patch": 256,
     "space_cells": 8,
     "time_cells": 30,
     "levels": 32,
@@ -50,12 +51,18 @@ class TrackSettings:
             raise UserError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
         for name, limit in LIMITS.items():
             value = getattr(self, name)
-            if not isinstance(value, Integral) or isinstance(value, bool) or not 1 <= int(value) <= limit:
-                raise UserError(f"{name} must be a whole number from 1 to {limit}, not {value!r}")
+            least = SMALLEST_PATCH if name == "patch" else 1
+            if not isinstance(value, Integral) or isinstance(value, bool) or not least <= int(value) <= limit:
+                raise UserError(f"{name} must be a whole number from {least} to {limit}, not {value!r}")
         if self.time_cells > self.length:
             raise UserError(f"{self.time_cells} time cells do not fit in a trajectory of length {self.length}")
         if self.space_cells > self.patch:
             raise UserError(f"{self.space_cells} cells do not fit across a patch of {self.patch} pixels")
+
+    @property
+    def cell_steps(self) -> int:
+        """Steps in a time cell."""
+        return self.length // self.time_cells
 
     @property
     def channels(self) -> dict[str, slice]:

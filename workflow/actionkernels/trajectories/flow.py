@@ -1,0 +1,154 @@
+"""Farneback's optical flow at every level of a pyramid, with a median filter after each level."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from actionkernels.trajectories.compiling import helper, inline, kernel
+from actionkernels.trajectories.expansion import AXX, AXY, AYY, BX, BY, expand
+from actionkernels.trajectories.median import median_filter
+from actionkernels.trajectories.planes import FLOAT, new_planes, replicate_ends, sample_row, whole_vectors
+from actionkernels.trajectories.pyramid import RATIO, Level, antialiasing, resample, resampling
+from actionkernels.trajectories.stencils import even_filter, load_along, load_down, rows_from
+from actionkernels.trajectories.vectors import LANES, Vector, absolute, count_from, load, maximum, minimum, store, where
+
+RADIUS = 5
+_GAUSSIAN = np.exp(-(np.arange(-RADIUS, RADIUS + 1) ** 2) / (2 * 1.5**2))
+WINDOW = tuple((_GAUSSIAN / _GAUSSIAN.sum())[RADIUS:].tolist())
+BAND = 4  # rows solved together, to share the loads of the rows around them
+BAND_INPUT = BAND + 2 * RADIUS
+RING = 16
+TERMS = 5  # of a pixel's normal equations: Gxx, Gyy, Gxy, hx, hy
+REGULARISER = 0.001
+LARGEST = 1e4
+NEGLIGIBLE = 1e-9
+
+
+class FlowPyramid:
+    """Computes flow for frames of one size. A flow is (2, height, width) planes: rightwards, then downwards."""
+
+    def __init__(self, levels: list[Level], passes: int = 2) -> None:
+        self.levels = levels
+        self.passes = passes
+        self._shrink = [resampling(levels[0], level, antialiasing(level.scale)) for level in levels]
+        self._enlarge = [resampling(levels[k + 1], levels[k], np.ones(1), RATIO) for k in range(len(levels) - 1)]
+
+    def expansions(self, frame: np.ndarray) -> Iterator[np.ndarray]:
+        """The polynomial expansion of a plane at each level, coarsest first."""
+        for mapping in reversed(self._shrink):
+            yield expand(resample(frame[None], *mapping)[0])
+
+    def flows(self, earlier: Iterable[np.ndarray], later: Iterable[np.ndarray]) -> list[np.ndarray]:
+        """The flow at each level, finest first, between two frames' expansions."""
+        flows: list[np.ndarray] = []
+        for k, before, after in zip(reversed(range(len(self.levels))), earlier, later, strict=True):
+            if flows:
+                flow = resample(flows[0], *self._enlarge[k])
+            else:
+                flow = new_planes(2, self.levels[k].height, self.levels[k].width, FLOAT)
+                flow[:] = 0
+            refine(before, after, flow, self.passes)
+            flows.insert(0, median_filter(flow))
+        return flows
+
+
+@kernel
+def refine(earlier: np.ndarray, later: np.ndarray, flow: np.ndarray, passes: int) -> None:
+    """Improve a flow in place."""
+    height, _, width = earlier.shape
+    scratch = new_planes(3, TERMS, width, FLOAT)
+    ring = new_planes(1, RING, TERMS * whole_vectors(width), FLOAT)[0]
+    column_trust = new_planes(1, 1, width, FLOAT)[0, 0]
+    for x in range(width):
+        column_trust[x] = _trust(x) * _trust(width - 1 - x)
+    for _ in range(passes):
+        _refine(earlier, later, flow, column_trust, scratch[0], scratch[1], ring)
+
+
+@inline
+def _trust(distance: int) -> float:
+    """The weight of a pixel at this distance from a border."""
+    return 0.14 if distance < 2 else 0.4472 if distance < 5 else 1.0
+
+
+@helper
+def _refine(
+    earlier: np.ndarray,
+    later: np.ndarray,
+    flow: np.ndarray,
+    column_trust: np.ndarray,
+    moved: np.ndarray,
+    terms: np.ndarray,
+    ring: np.ndarray,
+) -> None:
+    # Each row's old flow is used up before the solution, which trails by RADIUS rows, replaces it.
+    height = len(earlier)
+    ready = 0
+    for top in range(0, height, BAND):
+        while ready < min(top + BAND + RADIUS, height):
+            sample_row(later, ready, flow[0, ready], flow[1, ready], moved)
+            _equations(earlier, moved, flow, ready, column_trust, terms)
+            _smooth_along(terms, ring[ready & (RING - 1)])
+            ready += 1
+        _solve_band(ring, top, flow)
+
+
+@helper
+def _equations(
+    earlier: np.ndarray, moved: np.ndarray, flow: np.ndarray, y: int, column_trust: np.ndarray, terms: np.ndarray
+) -> None:
+    """One row of the normal equations G (u, v) = h, given the later expansion `moved` along the present flow."""
+    height, _, width = earlier.shape
+    row_trust = _trust(y) * _trust(height - 1 - y)
+    for x in range(0, width, LANES):
+        u, v = load(flow, (0, y, x)), load(flow, (1, y, x))
+        at_x, at_y = count_from(x) + u, v + y
+        inside = (minimum(at_x, at_y) >= 0) & (at_x < width - 1) & (at_y < height - 1)
+        axx, ayy, axy = load(earlier, (y, AXX, x)), load(earlier, (y, AYY, x)), load(earlier, (y, AXY, x))
+        p = axx + where(inside, load(moved, (AXX, x)), axx)
+        q = ayy + where(inside, load(moved, (AYY, x)), ayy)
+        c = axy + where(inside, load(moved, (AXY, x)), axy)
+        ex = load(earlier, (y, BX, x)) - where(inside, load(moved, (BX, x)), 0) + p * u + c * v
+        ey = load(earlier, (y, BY, x)) - where(inside, load(moved, (BY, x)), 0) + c * u + q * v
+        trust = load(column_trust, x) * row_trust
+        p, q, c, ex, ey = p * trust, q * trust, c * trust, ex * trust, ey * trust
+        store(terms, (0, x), p * p + c * c)
+        store(terms, (1, x), q * q + c * c)
+        store(terms, (2, x), (p + q) * c)
+        store(terms, (3, x), p * ex + c * ey)
+        store(terms, (4, x), c * ex + q * ey)
+    for term in range(TERMS):
+        replicate_ends(terms, term)
+
+
+@helper
+def _smooth_along(terms: np.ndarray, out: np.ndarray) -> None:
+    """Smooth a row's terms horizontally, and put the five vectors of each eight pixels side by side."""
+    for term in range(TERMS):
+        for x in range(0, terms.shape[1], LANES):
+            store(out, TERMS * x + term * LANES, even_filter(load_along(terms, term, x, RADIUS), WINDOW)[0])
+
+
+@helper
+def _solve_band(ring: np.ndarray, top: int, flow: np.ndarray) -> None:
+    _, height, width = flow.shape
+    rows = rows_from(top - RADIUS, BAND_INPUT, height, RING)
+    for x in range(0, width, LANES):
+        gxx = even_filter(load_down(ring, rows, TERMS * x), WINDOW)
+        gyy = even_filter(load_down(ring, rows, TERMS * x + LANES), WINDOW)
+        gxy = even_filter(load_down(ring, rows, TERMS * x + 2 * LANES), WINDOW)
+        hx = even_filter(load_down(ring, rows, TERMS * x + 3 * LANES), WINDOW)
+        hy = even_filter(load_down(ring, rows, TERMS * x + 4 * LANES), WINDOW)
+        for i in range(BAND):
+            y = min(top + BAND - 1 - i, height - 1)  # bottom up: the last row overwrites those past it
+            j = BAND - 1 - i
+            inverse = 1 / (maximum(gxx[j] * gyy[j] - gxy[j] * gxy[j], 0) + REGULARISER)
+            store(flow, (0, y, x), _tame((gyy[j] * hx[j] - gxy[j] * hy[j]) * inverse))
+            store(flow, (1, y, x), _tame((gxx[j] * hy[j] - gxy[j] * hx[j]) * inverse))
+
+
+@inline
+def _tame(motion: Vector) -> Vector:
+    """Zero for values that would overflow later, or sink to denormal numbers, which are slow."""
+    size = absolute(motion)
+    return where((size > NEGLIGIBLE) & (size < LARGEST), motion, 0)

@@ -1,0 +1,179 @@
+"""Frames in, rows of trajectories out, in bounded memory.
+
+Most trajectories are rejected when they end. So a frame's histograms wait until every trajectory through it has been
+judged, and are then computed for the accepted ones alone.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import cv2
+import numpy as np
+
+from actionkernels.errors import UserError
+from actionkernels.trajectories.histograms import describe
+from actionkernels.trajectories.motion import Frame, Motion, MotionEstimator
+from actionkernels.trajectories.paths import Paths
+from actionkernels.trajectories.pyramid import Level, pyramid_levels
+from actionkernels.trajectories.settings import TrackSettings
+
+LAST_POSITION = 0.999  # the most that columns 7 to 9 may hold
+
+Pending = Callable[[], Any]  # waits for a task and gives its result
+Start = Callable[..., Pending]  # starts a task: a function and its arguments
+
+
+def track(
+    frames: Iterable[np.ndarray], settings: TrackSettings, threads: int = 1, boxes: Sequence[np.ndarray] | None = None
+) -> Iterator[np.ndarray]:
+    """Yield, for each frame, the trajectories that end in it.
+
+    Args:
+        frames: (height, width) uint8 grey images of one size. They are read about 2 * length frames ahead.
+        settings: what to extract.
+        threads: how many to compute on. The rows do not depend on it.
+        boxes: for each frame, (n, 4) left, top, right and bottom of regions that say nothing of the camera's motion.
+
+    Yields:
+        (n, settings.columns) float32 rows. Column 0 counts from the first frame given. Column 9 is zero, since it
+        depends on the number of frames: see `set_time_position`.
+    """
+    frames = _checked(frames, settings.patch)
+    first = next(frames, None)
+    if first is None:
+        return
+    levels = pyramid_levels(*first.shape, settings.patch, settings.levels)
+    estimator = MotionEstimator(levels, settings.method)
+    with _workers(threads) as start:
+        # The pool is drained before the tracker goes, so no task outlives the rows that it writes to.
+        tracker = _Tracker(levels, settings, start)
+        ahead = threads if threads > 1 else 0
+        for frame, motion in _motions(chain([first], frames), estimator, boxes, start, ahead):
+            yield from tracker.add(frame, motion)
+        yield from tracker.finish()
+
+
+def set_time_position(rows: np.ndarray, frames: int, length: int, first: int = 0) -> None:
+    """Fill in column 9: where the middle of each trajectory lies among `frames` frames that begin at `first`."""
+    rows[:, 9] = np.clip((rows[:, 0] - first - length / 2) / frames, 0, LAST_POSITION)
+
+
+def _checked(frames: Iterable[np.ndarray], patch: int) -> Iterator[np.ndarray]:
+    shape = None
+    for frame in frames:
+        if frame.ndim != 2 or frame.dtype != np.uint8:
+            raise UserError(f"frames must be grey uint8 images, not {frame.dtype} of shape {frame.shape}")
+        height, width = frame.shape
+        if min(height, width) < patch:
+            raise UserError(f"frames of {width}x{height} pixels are smaller than the patch of {patch}x{patch}")
+        shape = shape or frame.shape
+        if frame.shape != shape:
+            raise UserError(f"the frame size changes from {shape[1]}x{shape[0]} to {width}x{height}")
+        yield frame
+
+
+@contextmanager
+def _workers(threads: int) -> Iterator[Start]:
+    def at_once(function: Callable[..., Any], *arguments: Any) -> Pending:
+        result = function(*arguments)
+        return lambda: result
+
+    cv2.setNumThreads(1)
+    if threads == 1:
+        yield at_once
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        yield lambda function, *arguments: pool.submit(function, *arguments).result
+
+
+def _motions(
+    frames: Iterator[np.ndarray],
+    estimator: MotionEstimator,
+    boxes: Sequence[np.ndarray] | None,
+    start: Start,
+    ahead: int,
+) -> Iterator[tuple[Frame, Motion | None]]:
+    """Each frame and the motion into it, in order, with up to `ahead` more under way."""
+
+    def pair(earlier: Pending | None, later: Pending, people: np.ndarray | None) -> tuple[Frame, Motion | None]:
+        # Tasks start in order, so those that this one waits for are running or done.
+        return later(), estimator.between(earlier(), later(), people) if earlier else None
+
+    started: deque[Pending] = deque()
+    earlier = None
+    for index, frame in enumerate(frames):
+        if boxes is not None and index >= len(boxes):
+            raise UserError(f"there are boxes for only {len(boxes)} frames, and the video is longer")
+        later = start(estimator.prepare, frame)
+        started.append(start(pair, earlier, later, None if boxes is None else boxes[index]))
+        earlier = later
+        if len(started) > ahead:
+            yield started.popleft()()
+    while started:
+        yield started.popleft()()
+
+
+class _Tracker:
+    def __init__(self, levels: list[Level], settings: TrackSettings, start: Start) -> None:
+        self.settings = settings
+        self.start = start
+        self.paths = [Paths(level, settings) for level in levels]
+        self.frames = 0  # added so far
+        self.described = 0  # frames whose histograms are started
+        self.images: deque[list[np.ndarray]] = deque()  # of frames not yet described
+        self.own_flows: deque[list[np.ndarray]] = deque()  # out of those frames
+        self.rows: deque[np.ndarray] = deque()  # for each frame that is not yet given out
+        self.describing: list[Pending] = []
+
+    def add(self, frame: Frame, motion: Motion | None) -> Iterator[np.ndarray]:
+        """Take the next frame, and yield any frame's rows that are now complete."""
+        self.images.append(frame.images)
+        self.rows.append(self._advance(motion) if motion else np.zeros((0, self.settings.columns), np.float32))
+        if self.frames % self.settings.reseed == 0:
+            for paths, (strength, threshold) in zip(self.paths, frame.strengths, strict=True):
+                paths.seed(self.frames, strength, threshold)
+        self.frames += 1
+        if self.frames > self.settings.length:
+            yield self._describe_next()
+
+    def finish(self) -> Iterator[np.ndarray]:
+        while self.own_flows:
+            yield self._describe_next()
+        self._wait()
+        yield self.rows.popleft()
+
+    def _advance(self, motion: Motion) -> np.ndarray:
+        self.own_flows.append(motion.own_flows)
+        ended = [paths.advance(self.frames, *flows) for paths, *flows in zip(self.paths, *motion, strict=True)]
+        rows = np.zeros((sum(map(len, ended)), self.settings.columns), np.float32)
+        first = 0
+        for paths, summaries in zip(self.paths, ended, strict=True):
+            if len(summaries):
+                part = rows[first : first + len(summaries)]
+                part[:, : summaries.shape[1]] = summaries
+                paths.aim(self.frames, part)
+                first += len(summaries)
+        height, width, _ = self.paths[0].level
+        rows[:, 7:9] = np.minimum(rows[:, 1:3] / np.float32((width, height)), LAST_POSITION)
+        rows[:, 9] = 0
+        return rows
+
+    def _describe_next(self) -> np.ndarray:
+        """Start the oldest frame's histograms. Returns the rows that end in it, which need only earlier frames."""
+        settings = self.settings
+        layout = settings.patch // settings.space_cells, settings.space_cells, settings.time_cells
+        self._wait()
+        for paths, image, flow in zip(self.paths, self.images.popleft(), self.own_flows.popleft(), strict=True):
+            patches = paths.patches(self.described)
+            if len(patches):
+                self.describing.append(self.start(describe, image, flow, patches, *layout, 1 / settings.cell_steps))
+        self.described += 1
+        return self.rows.popleft()
+
+    def _wait(self) -> None:
+        while self.describing:
+            self.describing.pop()()
