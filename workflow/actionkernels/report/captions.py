@@ -1,12 +1,10 @@
 """The words that stand beside every score: what was measured, on what, and how."""
 
 import math
-from collections.abc import Sequence
 
 from actionkernels.datasets.table import ClipTable
 from actionkernels.evaluation.intervals import Estimate
 from actionkernels.evaluation.outcome import Outcome
-from actionkernels.evaluation.scorecard import Scorecard
 from actionkernels.report.names import counted
 
 METRIC_NAMES = {"accuracy": "accuracy", "class_mean_accuracy": "class-mean accuracy", "map": "mAP"}
@@ -72,7 +70,3 @@ def number(value: float) -> str:
 
 def bracket(estimate: Estimate) -> str:
     return "" if math.isnan(estimate.low) else f"[{estimate.low:.1f}, {estimate.high:.1f}]"
-
-
-def of_study(cards: Sequence[Scorecard], study: str) -> list[Scorecard]:
-    return [card for card in cards if card.outcome.study == study]

@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib import rcParams
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
 from actionkernels.evaluation.metrics import average_precisions, confusion_counts
@@ -30,7 +31,9 @@ def confusion_matrix(card: Scorecard) -> Figure:
     figure = outcome_figure(card, "confusion matrix", note, width, height)
 
     axes = figure.subplots()
-    image = axes.imshow(shares[:, : len(columns)], vmin=0, vmax=100, interpolation="none", aspect="auto")
+    # Where colour is all that there is to read, a square root brings out the rare confusions.
+    norm = PowerNorm(1 if numbered else 0.5, vmin=0, vmax=100)
+    image = axes.imshow(shares[:, : len(columns)], norm=norm, interpolation="none", aspect="auto")
     size = rcParams["font.size"] * points / 8
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if numbered else {"rotation": 90}
     axes.set_xticks(range(len(columns)), columns, size=size, **slant)

@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
-import noto_cjk_sans_jp_regular
 from cycler import cycler
 from matplotlib import font_manager, rcParams
 from matplotlib.figure import Figure
-from matplotlib.ft2font import FT2Font
 from matplotlib.textpath import text_to_path
 
 from actionkernels.errors import UserError
 from actionkernels.evaluation.scorecard import Scorecard
 from actionkernels.report.captions import conditions, marked_title, sentence
+from actionkernels.report.fonts import fallback_families
 
 # Each format, with the metadata that keeps the date out of its files.
 FORMATS: dict[str, dict[str, None] | None] = {
@@ -45,8 +44,7 @@ _HOUSE_STYLE: dict[Any, Any] = {
     "lines.linewidth": 1.1,
     "lines.markersize": 4,
     "figure.titlesize": "large",
-    "figure.titleweight": "bold",
-    "savefig.dpi": 200,
+    "figure.dpi": 200,
     "pdf.fonttype": 42,  # many publishers refuse Type 3 fonts
 }
 _ALWAYS: dict[Any, Any] = {
@@ -68,14 +66,16 @@ def figure_style(texts: Iterable[str], style: str | Path = "default") -> Iterato
                 known = ", ".join(matplotlib.style.available)
                 raise UserError(f"The figure style '{style}' is neither a file nor one of: default, {known}") from error
         rcParams.update(_ALWAYS)
-        rcParams["font.family"] = [*rcParams["font.family"], *_fallback_families(set("".join(texts)))]
+        if fallbacks := fallback_families(texts):
+            # Only Type 3 embeds every kind of font validly.
+            rcParams.update({"font.family": [*rcParams["font.family"], *fallbacks], "pdf.fonttype": 3})
         yield
 
 
 def titled_figure(title: str, note: str, width: float, height: float) -> Figure:
     """A figure with `height` inches left between a title above and a note in small print below."""
     scale = rcParams["font.size"] / _HOUSE_STYLE["font.size"]
-    titles, notes = textwrap.wrap(title, int(width * 11.5)), textwrap.wrap(note, int(width * 18.5))
+    titles, notes = textwrap.wrap(title, int(width * 12)), textwrap.wrap(note, int(width * 19.5))
     height += 0.18 * len(titles) + 0.12 * len(notes)
     figure = Figure(figsize=(width * scale, height * scale), layout="constrained")
     figure.suptitle("\n".join(titles), x=0.01, ha="left")
@@ -104,25 +104,3 @@ def figure_bytes(figure: Figure, file_format: str) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format=file_format, metadata=FORMATS[file_format])
     return buffer.getvalue()
-
-
-def _fallback_families(characters: set[str]) -> list[str]:
-    """Fonts for the characters that the style's font lacks: first those that we depend on, then any installed."""
-    main_font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
-    missing = {ord(character) for character in characters if character.isprintable()} - main_font.get_charmap().keys()
-    if not missing:
-        return []
-    families = []
-    shipped = [font_manager.findfont("DejaVu Sans"), str(noto_cjk_sans_jp_regular.FONT_PATH)]
-    for path in [*shipped, *sorted(font_manager.findSystemFonts())]:
-        try:
-            font = FT2Font(path)
-            if found := missing & font.get_charmap().keys():
-                font_manager.fontManager.addfont(path)
-                families.append(font.family_name)
-                missing -= found
-        except RuntimeError:  # damaged, or made of bitmaps
-            continue
-        if not missing:
-            break
-    return families

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from actionkernels.evaluation.intervals import Estimate
 from actionkernels.evaluation.scorecard import Scorecard
-from actionkernels.report.captions import METRIC_NAMES, conditions, marked_title, of_study
+from actionkernels.report.captions import METRIC_NAMES, conditions, marked_title
 from actionkernels.report.names import KERNEL_KINDS, KernelId, PoolingId, method_name
 
 _KERNEL_TITLES = ("Kernels on the whole clip", "Sequence kernels", "Sums of a sequence kernel and a whole-clip kernel")
@@ -49,7 +49,7 @@ def score_tables(cards: Sequence[Scorecard]) -> list[ScoreTable]:
     """The tables of the studies that are present, with methods in the order of their first appearance."""
     tables = []
     for study in dict.fromkeys(card.outcome.study for card in cards):
-        columns = of_study(cards, study)
+        columns = [card for card in cards if card.outcome.study == study]
         methods = list(dict.fromkeys(method for card in columns for method in card.methods))
         if study == "sequence_kernels":
             tables += _kernel_tables(columns, methods)

@@ -41,7 +41,7 @@ def kernel_comparison(card: Scorecard) -> Figure:
             if places:
                 handles[encoding] = _draw_scores(axes, card, places, index)
         _label_rows(axes, list(rows))
-        axes.set_ylabel(kind, fontweight="bold")
+        axes.set_ylabel(kind)
         axes.tick_params(axis="x", bottom=axes is column[-1])
     figure.align_ylabels(column)
     column[0].legend(handles.values(), handles, loc="lower right", bbox_to_anchor=(1, 1), ncols=5, borderaxespad=0)
@@ -72,8 +72,9 @@ def pooling_comparison(card: Scorecard) -> Figure:
         panels.setdefault(parts.words, {}).setdefault(parts.pooling_name, {})[parts.bins] = method
     names = list(dict.fromkeys([*POOLINGS.values(), *(name for series in panels.values() for name in series)]))
     note = "Vertical lines are 95% intervals. Dashed lines are poolings without bins."
-    figure = outcome_figure(card, "pooling by the number of bins", note, PAGE_WIDTH, 3.1)
-    row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+    figure = outcome_figure(card, "pooling by the number of bins", note, PAGE_WIDTH, 3.3)
+    body = figure.add_subfigure(figure.add_gridspec()[0])  # so that the legend goes under the title
+    row = body.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     handles = {}
     for axes, (words, series) in zip(row, panels.items(), strict=True):
         for position, (name, methods) in enumerate(series.items()):
@@ -89,7 +90,7 @@ def pooling_comparison(card: Scorecard) -> Figure:
         axes.set(title=counted(words, "word") if words else "Other methods", xlabel="Bins")
         axes.grid(True, axis="y")
     row[0].set_ylabel(_axis_label(card))
-    row[-1].legend(handles.values(), handles, loc="upper left", bbox_to_anchor=(1, 1))
+    body.legend(handles.values(), handles, loc="outside upper center", ncols=5)
     return figure
 
 
@@ -112,7 +113,7 @@ def shell_occupancy(card: Scorecard) -> Figure:
         starts = widths.cumsum(axis=1) - widths
         for shell, colour in enumerate(colours):
             (filled,) = widths[:, shell].nonzero()
-            axes.barh(filled, widths[filled, shell], 0.75, starts[filled, shell], color=colour)
+            axes.barh(filled, widths[filled, shell], 0.75, starts[filled, shell], color=colour, ec="white", lw=0.4)
         axes.set(title=counted(words, "word") if words else "Other methods", xlabel="Share of codes (%)", xlim=(0, 100))
         axes.tick_params(axis="y", length=0)
     row[0].set_yticks(range(len(labels)), labels)

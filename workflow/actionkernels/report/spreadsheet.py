@@ -40,7 +40,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]
     text = csv_text(header, rows)
     with atomic_path(path) as partial:
         # Excel reads UTF-8 only after a byte order mark, which other readers are spared where it changes nothing.
-        partial.write_text(text, encoding="ascii" if text.isascii() else "utf-8-sig", newline="")
+        partial.write_text(text, "ascii" if text.isascii() else "utf-8-sig", "backslashreplace", newline="")
 
 
 def _cell(value: object) -> object:

@@ -1,0 +1,67 @@
+import dataclasses
+
+import pytest
+
+from actionkernels.datasets.table import ALWAYS_TRAINS, Protocol
+from actionkernels.evaluation.scorecard import Scorecard
+from actionkernels.report.claims import findings
+from actionkernels.report.published import published_beside
+from made_up_outcomes import METHODS, made_up_outcome, made_up_table
+
+
+def found(study, skills=None, name="toy"):
+    table = made_up_table(name, groups=10, repeats=6, origin="benchmark")
+    return {finding.claim: finding for finding in findings(Scorecard(made_up_outcome(table, study, skills)))}
+
+
+def test_a_claim_is_supported_contradicted_or_undecided():
+    results = found("sequence_kernels", {"cbe/lk": 1.5, "cbe/hk": 3, "cbe/hik": 0.3, "cbe/tfk": 1.5})
+    verdicts = {claim: finding.verdict for claim, finding in results.items()}
+    assert verdicts == {"HK beats LK": "supported", "HIK beats LK": "contradicted", "TFK beats LK": "undecided"}
+    smallest = min(results.values(), key=lambda finding: finding.difference.p)
+    assert smallest.p / smallest.difference.p == pytest.approx(3)
+
+
+def test_each_claim_covers_the_pairs_that_differ_only_in_what_it_names():
+    assert [finding.pair_count for finding in found("sequence_kernels").values()] == [2, 2, 18, 2, 4, 4, 18, 18, 12, 12]
+    assert [finding.pair_count for finding in found("pooling").values()] == [10, 10, 10, 5, 20]
+
+
+def test_scores_in_the_papers_order_support_every_claim():
+    worth = {"lk": 0, "hk": 0.6, "hik": 0.6, "tfk": 0.6, "hk_mtfk": 1.2, "hik_mtfk": 1.2}
+    kernels = {}
+    for method in METHODS["sequence_kernels"][:36]:
+        encoding, kernel = method.split("/")
+        kernels[method] = 0.5 * (encoding == "gmme") + sum(0.1 + worth.get(part, 0) for part in kernel.split("+"))
+    poolings = {"m8/bow": 0, "m64/bow": 0}
+    for name, skill in [("bossanova", 0.2), ("boh", 0.9)]:
+        poolings |= {f"m{words}/{name}{bins}": skill + words / 80 + bins / 4 for words in (8, 64) for bins in (1, 2, 4)}
+    results = found("sequence_kernels", kernels) | found("pooling", poolings)
+    assert [finding.verdict for finding in results.values()] == ["supported"] * 15
+
+
+@pytest.mark.parametrize(("rival", "verdict"), [(0.5, "supported"), (2, "undecided"), (4, "contradicted")])
+def test_slfk_is_best_only_if_it_beats_every_other_family(rival, verdict):
+    skills = {"fisher/slfk1": 2, "gmme/tfk": 0, "gmme/hk_mtfk": 0, "gmme/slpsk1": rival}
+    claim = "SLFK is the best sequence kernel on Hollywood2"
+    assert found("sequence_kernels", skills, "hollywood2")[claim].verdict == verdict
+    assert claim not in found("sequence_kernels", skills)
+
+
+def test_the_paper_does_not_put_boh_over_bossanova_on_kth():
+    assert set(found("pooling")) - set(found("pooling", name="kth")) == {"BOH beats BossaNova"}
+
+
+def test_published_figures_need_the_whole_dataset_and_its_protocol():
+    def shown(skipped=(), **changes):
+        outcome = made_up_outcome(dataclasses.replace(whole, **changes), skipped=dict.fromkeys(skipped, "truncated"))
+        return published_beside(Scorecard(outcome))
+
+    split = {"best": Protocol("the given split", [ALWAYS_TRAINS] * 823 + [0] * 884)}
+    folded = made_up_table("hollywood2", groups=569, repeats=1, multilabel=True, origin="benchmark")
+    whole = dataclasses.replace(folded, protocols=split, expected_clips=1707)
+    assert shown().values[-1] == 64.3
+    assert not shown(expected_clips=1708)
+    assert not shown(origin="own")
+    assert not shown(protocols=folded.protocols)
+    assert not shown(skipped=[whole.clips[0].name])
