@@ -25,15 +25,20 @@ def test_the_bootstrap_is_seeded_and_draws_whole_groups():
 def test_with_many_groups_the_interval_is_scipys():
     values = np.random.default_rng(0).beta(5, 2, 300)
     expected = stats.bootstrap([values], np.mean, method="percentile", rng=0).confidence_interval
-    np.testing.assert_allclose(interval(resampled_means(values), 300), [values.mean(), *expected], atol=0.002)
+    np.testing.assert_allclose(interval(resampled_means(values), 300, 3000), [values.mean(), *expected], atol=0.002)
 
 
-@pytest.mark.parametrize(("groups", "least"), [(5, 0.88), (10, 0.92), (45, 0.93)])
-def test_intervals_cover_the_true_score(groups, least):
+@pytest.mark.parametrize("groups", [2, 3, 4, 5, 10, 45])
+def test_intervals_cover_the_true_score(groups):
     random = np.random.default_rng(0)
     accuracies = random.binomial(6, random.beta(3.5, 1.5, (1000, groups))) / 6
-    intervals = [interval(scores, groups) for scores in resampled_means(accuracies)]
-    assert least < np.mean([low <= 0.7 <= high for _, low, high in intervals]) < 0.975
+    intervals = [interval(scores, groups, 6 * groups) for scores in resampled_means(accuracies)]
+    assert 0.92 < np.mean([low <= 0.7 <= high for _, low, high in intervals]) < (0.975 if groups >= 10 else 1)
+
+
+def test_a_perfect_score_gets_the_exact_binomial_interval():
+    expected = stats.binomtest(60, 60).proportion_ci()
+    assert interval(resampled_means(np.ones(10)), 10, 60) == pytest.approx((1, *expected))
 
 
 def test_one_group_gives_no_interval_and_no_verdict():
@@ -43,8 +48,8 @@ def test_one_group_gives_no_interval_and_no_verdict():
 
 
 def test_clips_that_repeat_their_group_do_not_narrow_the_interval():
-    few = made_up_outcome(made_up_table(repeats=1), skills={"best": 1})
-    many = made_up_outcome(made_up_table(repeats=8), skills={"best": 1})
+    few = made_up_outcome(made_up_table(groups=20, repeats=1), skills={"best": 1})
+    many = made_up_outcome(made_up_table(groups=20, repeats=8), skills={"best": 1})
     many.decisions["best"] = few.decisions["best"].repeat(8, axis=0)
     assert Scorecard(many).score("best") == pytest.approx(Scorecard(few).score("best"))
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr
 
-from actionkernels.evaluation.intervals import CONFIDENCE, student_quantile
+from actionkernels.evaluation.intervals import CONFIDENCE, standard_error, student_quantile
 
 SIGNIFICANCE = 1 - CONFIDENCE
 
@@ -27,7 +27,7 @@ def paired_test(differences: np.ndarray, group_count: int, step: float) -> Diffe
     value, resampled = float(differences[0]), differences[1:][np.isfinite(differences[1:])]
     if group_count < 2 or not resampled.size:
         return Difference(value, np.nan, np.nan, 1.0)
-    error = max(float(resampled.std() * np.sqrt(group_count / (group_count - 1))), step)
+    error = max(standard_error(resampled, group_count), step)
     p = 2 * float(stdtr(group_count - 1, -max(abs(value) - step, 0) / error))
     reach = student_quantile(group_count) * error + step
     return Difference(value, value - reach, value + reach, p)

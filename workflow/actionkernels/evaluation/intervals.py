@@ -10,6 +10,7 @@ from actionkernels.evaluation.metrics import Samples
 
 CONFIDENCE = 0.95
 RESAMPLES = 2000
+_FEWEST_GROUPS_FOR_PERCENTILES = 5
 
 
 class Estimate(NamedTuple):
@@ -33,16 +34,25 @@ def student_quantile(group_count: int) -> float:
     return float(stdtrit(group_count - 1, (1 + CONFIDENCE) / 2))
 
 
-def interval(scores: np.ndarray, group_count: int) -> Estimate:
-    """The expanded percentile interval of a score in each sample of `bootstrap`. One group gives none (NaN).
+def standard_error(resampled: np.ndarray, group_count: int) -> float:
+    return float(resampled.std() * np.sqrt(group_count / (group_count - 1)))
+
+
+def interval(shares: np.ndarray, group_count: int, clip_count: int) -> Estimate:
+    """The expanded percentile interval of a score from 0 to 1, given in each sample of `bootstrap`.
 
     Plain percentiles are too close together for the handful of subjects that many datasets have. The tails are
-    therefore those that give Student's interval on normal data.
+    therefore those that give Student's interval on normal data. One group gives no interval (NaN).
     """
-    value, resampled = float(scores[0]), scores[1:][np.isfinite(scores[1:])]
+    value, resampled = float(shares[0]), shares[1:][np.isfinite(shares[1:])]
     if group_count < 2 or not resampled.size:
         return Estimate(value, np.nan, np.nan)
-    tail = ndtr(-np.sqrt(group_count / (group_count - 1)) * student_quantile(group_count))
-    low, high = np.quantile(resampled, [tail, 1 - tail])
-    # A resample can lose a class, so a mean over classes may lie outside its own percentiles.
-    return Estimate(value, min(float(low), value), max(float(high), value))
+    quantile = student_quantile(group_count)
+    tail = ndtr(-np.sqrt(group_count / (group_count - 1)) * quantile)
+    low, high = np.quantile(resampled, [tail, 1 - tail]).tolist()
+    # No resample shows an error that no clip shows, yet errors this frequent could all have been missed.
+    reach = 1 - ((1 - CONFIDENCE) / 2) ** (1 / clip_count)
+    if group_count < _FEWEST_GROUPS_FOR_PERCENTILES:
+        # No resample lies beyond the best and the worst group, which is too near.
+        reach = max(reach, quantile * standard_error(resampled, group_count))
+    return Estimate(value, max(min(low, value - reach), 0.0), min(max(high, value + reach), 1.0))

@@ -34,12 +34,13 @@ class Scorecard:
 
     def score(self, method: str, metric: str | None = None) -> Estimate:
         """A metric, by default the main one, with its interval."""
-        return interval(self._in_each_sample(method, metric or self.metric), self.group_count)
+        shares = self._in_each_sample(method, metric or self.metric)
+        return Estimate(*(100 * share for share in interval(shares, self.group_count, len(self.clips))))
 
     def difference(self, pairs: Sequence[tuple[str, str]]) -> Difference:
         """The mean lead of each pair's first method over its second, in points of the main metric."""
         leads = [self._in_each_sample(a, self.metric) - self._in_each_sample(b, self.metric) for a, b in pairs]
-        return paired_test(np.mean(leads, axis=0), self.group_count, step=100 / len(self.clips))
+        return paired_test(100 * np.mean(leads, axis=0), self.group_count, step=100 / len(self.clips))
 
     @cached_property
     def leader(self) -> str:
@@ -58,6 +59,5 @@ class Scorecard:
 
     def _in_each_sample(self, method: str, metric: str) -> np.ndarray:
         if (method, metric) not in self._sampled:
-            shares = METRICS[metric](self.truth, self.outcome.decisions[method], self._samples)
-            self._sampled[method, metric] = 100 * shares
+            self._sampled[method, metric] = METRICS[metric](self.truth, self.outcome.decisions[method], self._samples)
         return self._sampled[method, metric]

@@ -8,11 +8,12 @@ from matplotlib.figure import Figure
 from actionkernels.evaluation.metrics import average_precisions, confusion_counts
 from actionkernels.evaluation.scorecard import Scorecard
 from actionkernels.report.captions import METRIC_NAMES, number
-from actionkernels.report.drawing import PAGE_WIDTH, outcome_figure, text_width
+from actionkernels.report.drawing import FONT_SIZE, PAGE_WIDTH, outcome_figure, text_width
 from actionkernels.report.names import method_name
 
 _MOST_NUMBERED_CLASSES = 20
 _LONGEST_SIDE = 24  # inches, past which cells and labels shrink
+_LONGEST_LABEL = 5
 
 
 def confusion_matrix(card: Scorecard) -> Figure:
@@ -23,8 +24,7 @@ def confusion_matrix(card: Scorecard) -> Figure:
     numbered = len(classes) <= _MOST_NUMBERED_CLASSES
 
     cell = min(max(2.6 / len(classes), 0.26) if numbered else 0.115, _LONGEST_SIDE / len(classes))
-    points = min(8, 72 * 0.8 * cell)
-    margin = max(text_width(name, points) for name in columns)
+    size, margin = _label_size(columns, cell)
     side = cell * len(classes)
     note = f"{_leader(card)} {'Numbers count clips; colour' if numbered else 'Colour'} is the share of the true class."
     width, height = max(side + margin + 1.3, 5), side + margin * (0.75 if numbered else 1) + 0.6
@@ -34,7 +34,6 @@ def confusion_matrix(card: Scorecard) -> Figure:
     # Where colour is all that there is to read, a square root brings out the rare confusions.
     norm = PowerNorm(1 if numbered else 0.5, vmin=0, vmax=100)
     image = axes.imshow(shares[:, : len(columns)], norm=norm, interpolation="none", aspect="auto")
-    size = rcParams["font.size"] * points / 8
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if numbered else {"rotation": 90}
     axes.set_xticks(range(len(columns)), columns, size=size, **slant)
     axes.set_yticks(range(len(classes)), classes, size=size)
@@ -60,13 +59,13 @@ def class_precisions(card: Scorecard) -> Figure:
     classes = card.table.classes
     values = 100 * average_precisions(card.truth, card.outcome.decisions[card.leader])
     step = min(0.2, _LONGEST_SIDE / len(classes))
-    points = min(8, 72 * 0.8 * step)
-    width = max(PAGE_WIDTH, 4 + max(text_width(name, points) for name in classes))
+    size, margin = _label_size(classes, step)
+    width = max(PAGE_WIDTH, 4 + margin)
     note = f"{_leader(card)} Upright marks are chance: the share of clips in the class."
     figure = outcome_figure(card, "average precision by class", note, width, 0.7 + step * len(classes))
 
     axes = figure.subplots()
-    rows, size = np.arange(len(classes)), rcParams["font.size"] * points / 8
+    rows = np.arange(len(classes))
     bars = axes.barh(rows, np.nan_to_num(values), 0.7, alpha=0.75)
     axes.bar_label(bars, [number(value) for value in values], padding=3, size=size)
     axes.vlines(100 * card.truth.mean(axis=0), rows - 0.35, rows + 0.35, color=rcParams["text.color"])
@@ -75,6 +74,13 @@ def class_precisions(card: Scorecard) -> Figure:
     axes.tick_params(axis="y", length=0)
     axes.grid(True, axis="x")
     return figure
+
+
+def _label_size(labels: list[str], row_height: float) -> tuple[float, float]:
+    """The font size at which the labels fit their rows, and the inches that the longest then takes."""
+    longest = max(text_width(label, FONT_SIZE) for label in labels)
+    shrink = min(1, 0.8 * 72 * row_height / FONT_SIZE, _LONGEST_LABEL / max(longest, 0.1))
+    return shrink * rcParams["font.size"], shrink * longest
 
 
 def _leader(card: Scorecard) -> str:

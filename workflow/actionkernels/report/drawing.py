@@ -27,9 +27,10 @@ FORMATS: dict[str, dict[str, None] | None] = {
     "tiff": None,
 }
 PAGE_WIDTH = 6.5  # inches
+FONT_SIZE = 8  # points; a style with larger text gets a larger figure
 
 _HOUSE_STYLE: dict[Any, Any] = {
-    "font.size": 8,
+    "font.size": FONT_SIZE,
     "axes.titlesize": "medium",
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -74,8 +75,8 @@ def figure_style(texts: Iterable[str], style: str | Path = "default") -> Iterato
 
 def titled_figure(title: str, note: str, width: float, height: float) -> Figure:
     """A figure with `height` inches left between a title above and a note in small print below."""
-    scale = rcParams["font.size"] / _HOUSE_STYLE["font.size"]
-    titles, notes = textwrap.wrap(title, int(width * 12)), textwrap.wrap(note, int(width * 19.5))
+    scale = rcParams["font.size"] / FONT_SIZE
+    titles, notes = _wrapped(title, 1.2 * FONT_SIZE, width), _wrapped(note, FONT_SIZE / 1.2, width)
     height += 0.18 * len(titles) + 0.12 * len(notes)
     figure = Figure(figsize=(width * scale, height * scale), layout="constrained")
     figure.suptitle("\n".join(titles), x=0.01, ha="left")
@@ -104,3 +105,7 @@ def figure_bytes(figure: Figure, file_format: str) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format=file_format, metadata=FORMATS[file_format])
     return buffer.getvalue()
+
+
+def _wrapped(text: str, points: float, width: float) -> list[str]:
+    return textwrap.wrap(text, max(1, int(0.92 * width * len(text) / max(text_width(text, points), 0.1))))

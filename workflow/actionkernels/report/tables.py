@@ -55,11 +55,11 @@ def as_latex(table: ScoreTable) -> str:
             body.append(r"\addlinespace")
         body.append(_latex_row([*map(escape_latex, row.labels), *map(_latex_cell, row.cells)]))
     lines = [
-        r"% Needs \usepackage{booktabs,graphicx}.",
+        r"% Needs \usepackage{booktabs,graphicx}, and XeLaTeX or LuaLaTeX for names in other scripts than Latin.",
         r"\begin{table}",
         r"\centering\small",
         rf"\caption{{{escape_latex(table.caption())}}}",
-        rf"\label{{tab:{table.name}}}",
+        rf"\label{{tab:{table.name}}}\smallskip",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{'l' * len(table.headings)}{'r' * len(table.cards)}}}",
         r"\toprule",
