@@ -8,6 +8,7 @@ import numpy as np
 
 from actionkernels.trajectories.compiling import helper, inline, kernel
 from actionkernels.trajectories.planes import FLOAT, new_planes, sample_row
+from actionkernels.trajectories.stencils import load_down
 from actionkernels.trajectories.vectors import (
     LANES,
     Vector,
@@ -25,12 +26,16 @@ from actionkernels.trajectories.vectors import (
 FEWEST_PAIRS = 51
 FEWEST_INLIERS = 26
 TOLERANCE = 1.0  # pixels between an inlier and where the camera's motion puts it
-MOST_TRIALS = 2000
-FEWEST_TRIALS = 1
-CONFIDENCE = 0.995
-REFITS = 1
+# With parallax, several motions have nearly as many inliers. RANSAC's usual stopping rule picks among them by chance.
+TRIALS = 768
+UNANIMOUS = 0.9  # a share of inliers that ends the search
+PREVIEW = 4  # a trial is first scored on one pair in this many,
+PROMISING = 0.9  # and dropped if it falls below this share of the best score
+REFITS = 3
 RIM = 5  # pixels at the border that stabilising copies from the earlier frame
 SUBPIXELS = 32
+
+Point = tuple[float, float]
 
 
 @inline
@@ -46,83 +51,131 @@ def _displacement(motion: np.ndarray, x: Vector, y: Vector) -> tuple[Vector, Vec
 def estimate_motion(corners: np.ndarray, flow: np.ndarray) -> np.ndarray:
     """The motion that most of the (n, 2) corners follow in the flow, by seeded RANSAC and least squares."""
     count = len(corners)
-    pairs = new_planes(1, 5, count, FLOAT)[0]  # x, y, u, v, and 1 for an inlier
+    pairs = new_planes(1, 4, count, FLOAT)[0]  # x, y, u, v
     for i in range(count):
         x, y = corners[i, 0], corners[i, 1]
         pairs[0, i], pairs[1, i], pairs[2, i], pairs[3, i] = x, y, flow[0, y, x], flow[1, y, x]
-    best, trial, system = np.empty(8), np.empty(8), np.empty((8, 9))
-    if count < FEWEST_PAIRS or _consensus(pairs, system, trial, best) < FEWEST_INLIERS:
+    store(pairs, (2, count), 1e6)  # the lanes past the end are never inliers
+    motion, trial, system = np.empty(8), np.empty(8), np.empty((8, 9))
+    if count < FEWEST_PAIRS or _consensus(pairs, trial, motion) < FEWEST_INLIERS:
         for i in range(8):
-            best[i] = 0
-    return best
+            motion[i] = 0
+        return motion
+    equations = new_planes(2, 9, count, FLOAT)
+    for _ in range(REFITS):
+        _inlier_equations(pairs, motion, equations)
+        _normal_equations(equations, system)
+        if _solve(system, trial):
+            for i in range(8):
+                motion[i] += trial[i]
+    return motion
+
+
+@inline
+def _draw(state: int, pairs: np.ndarray) -> tuple[int, Point, Point]:
+    """The next state of a linear congruential generator, and both ends of the pair that it picks."""
+    state = (state * 1664525 + 1013904223) & 0xFFFFFFFF
+    i = np.uintp(state * pairs.shape[1] >> 32)
+    x, y = np.float64(pairs[0, i]), np.float64(pairs[1, i])
+    return state, (x, y), (x + pairs[2, i], y + pairs[3, i])
 
 
 @helper
-def _consensus(pairs: np.ndarray, system: np.ndarray, trial: np.ndarray, best: np.ndarray) -> int:
-    count = pairs.shape[1]
-    most, trials, state = 0, 0, 1
-    needed = float(MOST_TRIALS)
-    while trials < needed:
-        trials += 1
-        for pair in range(4):
-            state = (state * 48271) % 2147483647  # Park and Miller's generator
-            _pair_equations(pairs, state % count, system[2 * pair], system[2 * pair + 1])
-        inliers = _mark_inliers(pairs, trial) if _solve(system, trial) else 0
+def _consensus(pairs: np.ndarray, trial: np.ndarray, best: np.ndarray) -> int:
+    """Set `best` to the motion through four pairs that has the most inliers, and return their number."""
+    most, state = 0, 1
+    for _ in range(TRIALS):
+        state, p0, q0 = _draw(state, pairs)
+        state, p1, q1 = _draw(state, pairs)
+        state, p2, q2 = _draw(state, pairs)
+        state, p3, q3 = _draw(state, pairs)
+        _through_four((p0, p1, p2, p3), (q0, q1, q2, q3), trial)
+        if _count_inliers(pairs, trial, PREVIEW) * PREVIEW < PROMISING * most:
+            continue
+        inliers = _count_inliers(pairs, trial, 1)
         if inliers > most:
             most = inliers
             for i in range(8):
                 best[i] = trial[i]
-            miss = max(1 - (inliers / count) ** 4.0, 1e-12)
-            needed = min(needed, max(FEWEST_TRIALS, np.log(1 - CONFIDENCE) / np.log(miss)))
-    if most >= FEWEST_INLIERS:
-        for _ in range(REFITS):
-            _mark_inliers(pairs, best)
-            _normal_equations(pairs, system)
-            if _solve(system, trial):
-                for i in range(8):
-                    best[i] = trial[i]
+            if most > UNANIMOUS * pairs.shape[1]:
+                break
     return most
 
 
-@helper
-def _mark_inliers(pairs: np.ndarray, motion: np.ndarray) -> int:
-    count = pairs.shape[1]
-    total = repeat(0.0)
-    for i in range(0, count, LANES):
-        u, v = _displacement(motion, load(pairs, (0, i)), load(pairs, (1, i)))
-        du, dv = u - load(pairs, (2, i)), v - load(pairs, (3, i))
-        inlier = where((du * du + dv * dv <= TOLERANCE**2) & (count_from(i) < count), 1.0, 0.0)
-        store(pairs, (4, i), inlier)
-        total += inlier
-    return int(lane_sum(total))
+@inline
+def _line(a: Point, b: Point) -> tuple[float, float, float]:
+    return a[1] - b[1], b[0] - a[0], a[0] * b[1] - a[1] * b[0]
 
 
 @inline
-def _coefficients(pairs: np.ndarray, i: int) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    """A pair's two linear equations in the motion, each with its right-hand side last."""
-    x, y, u, v = np.float64(pairs[0, i]), np.float64(pairs[1, i]), np.float64(pairs[2, i]), np.float64(pairs[3, i])
-    along = (x, y, 1.0, 0.0, 0.0, 0.0, -x * (x + u), -y * (x + u), u)
-    return along, (0.0, 0.0, 0.0, x, y, 1.0, -x * (y + v), -y * (y + v), v)
+def _side(line: tuple[float, float, float], point: Point) -> float:
+    return line[0] * point[0] + line[1] * point[1] + line[2]
 
 
 @inline
-def _pair_equations(pairs: np.ndarray, i: int, first: np.ndarray, second: np.ndarray) -> None:
-    along, down = _coefficients(pairs, i)
-    for j in range(9):
-        first[j], second[j] = along[j], down[j]
+def _through_four(p: tuple[Point, ...], q: tuple[Point, ...], motion: np.ndarray) -> None:
+    """The homography that takes each p to its q: the sum over a triangle's corners of q times the opposite side in p,
+    each weighted so that the fourth point fits. Collinear points give values that no pair agrees with."""
+    corner = 0.0
+    for i in range(8):
+        motion[i] = 0
+    for i in range(3):
+        j, k = (i + 1) % 3, (i + 2) % 3
+        line = _line(p[j], p[k])
+        weight = _side(_line(q[j], q[k]), q[3]) / _side(line, p[3])
+        for column in range(3):
+            motion[column] += weight * q[i][0] * line[column]
+            motion[3 + column] += weight * q[i][1] * line[column]
+        motion[6] += weight * line[0]
+        motion[7] += weight * line[1]
+        corner += weight * line[2]
+    for i in range(8):
+        motion[i] = motion[i] / corner - (i == 0 or i == 4)
+
+
+@inline
+def _residuals(pairs: np.ndarray, i: int, motion: np.ndarray) -> tuple[Vector, Vector, Vector]:
+    """How far eight pairs are from a motion, and which are inliers. The denominator, close to 1, is multiplied out."""
+    x, y, u, v = load_down(pairs, (0, 1, 2, 3), i)
+    tilt = x * motion[6] + y * motion[7]
+    du = u + (x + u) * tilt - (x * motion[0] + (y * motion[1] + motion[2]))
+    dv = v + (y + v) * tilt - (x * motion[3] + (y * motion[4] + motion[5]))
+    return du, dv, du * du + dv * dv <= TOLERANCE**2
+
+
+@inline
+def _count_inliers(pairs: np.ndarray, motion: np.ndarray, step: int) -> int:
+    total = repeat(0)
+    for i in range(0, pairs.shape[1], step * LANES):
+        total += where(_residuals(pairs, i, motion)[2], 1, 0)
+    return lane_sum(total)
 
 
 @helper
-def _normal_equations(pairs: np.ndarray, system: np.ndarray) -> None:
-    for row in range(8):
+def _inlier_equations(pairs: np.ndarray, motion: np.ndarray, equations: np.ndarray) -> None:
+    """Each pair's two linear equations in a correction to the motion, right-hand side last; zeros for outliers."""
+    zero, one = repeat(0.0), repeat(1.0)
+    for i in range(0, pairs.shape[1], LANES):
+        x, y, u, v = load_down(pairs, (0, 1, 2, 3), i)
+        du, dv, inlier = _residuals(pairs, i, motion)
+        along = (x, y, one, zero, zero, zero, x * (0 - x - u), y * (0 - x - u), du)
+        down = (zero, zero, zero, x, y, one, x * (0 - y - v), y * (0 - y - v), dv)
         for j in range(9):
-            system[row, j] = 0
-    for i in range(pairs.shape[1]):
-        if pairs[4, i]:
-            along, down = _coefficients(pairs, i)
-            for row in range(8):
-                for j in range(9):
-                    system[row, j] += along[row] * along[j] + down[row] * down[j]
+            store(equations, (0, j, i), where(inlier, along[j], 0))
+            store(equations, (1, j, i), where(inlier, down[j], 0))
+
+
+@helper
+def _normal_equations(equations: np.ndarray, system: np.ndarray) -> None:
+    for row in range(8):
+        for column in range(row, 9):
+            along = down = repeat(0.0)
+            for i in range(0, equations.shape[2], LANES):
+                along += load(equations, (0, row, i)) * load(equations, (0, column, i))
+                down += load(equations, (1, row, i)) * load(equations, (1, column, i))
+            system[row, column] = lane_sum(along + down)
+        for column in range(row):
+            system[row, column] = system[column, row]
 
 
 @helper

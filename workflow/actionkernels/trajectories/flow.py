@@ -55,7 +55,7 @@ class FlowPyramid:
 @kernel
 def refine(earlier: np.ndarray, later: np.ndarray, flow: np.ndarray, passes: int) -> None:
     """Improve a flow in place."""
-    height, _, width = earlier.shape
+    width = earlier.shape[2]
     scratch = new_planes(3, TERMS, width, FLOAT)
     ring = new_planes(1, RING, TERMS * whole_vectors(width), FLOAT)[0]
     column_trust = new_planes(1, 1, width, FLOAT)[0, 0]

@@ -63,8 +63,7 @@ def describe(
         time_cells: of a row.
         share: the weight of this frame in its time cell.
     """
-    height, width = image.shape
-    padded = whole_vectors(width)
+    padded = whole_vectors(image.shape[1])
     table = new_planes(1, 1, BINS * (padded + 1), INTEGER)[0, 0]
     scratch = np.empty(3 * padded + 2 * LANES, np.int32)
     votes = new_planes(1, FIELDS + 1, 2 * padded, INTEGER)[0]

@@ -50,14 +50,23 @@ class Paths:
         summaries, self._accepted = _judge(self._points, self._counts, frame, self.level.scale, stabilised)
         return summaries
 
+    def accepted_points(self, frame: int) -> np.ndarray:
+        """The (n, length + 1, 2) points, at full size, of the trajectories just accepted."""
+        slots = len(self._points)
+        paths, index = np.empty((len(self._accepted), slots, 2), np.float32), self._accepted
+        for back in range(slots):
+            points = self._points[(frame - back) % slots, index]
+            paths[:, -1 - back, 0], paths[:, -1 - back, 1], index = points["x"], points["y"], points["parent"]
+        return paths * self.level.scale
+
     def aim(self, frame: int, rows: np.ndarray) -> None:
         """Send the histograms of the trajectories just accepted to `rows`, which the caller must keep alive."""
         settings = self.settings
         hog = rows.ctypes.data + (HEADER_COLUMNS + 2 * settings.length) * rows.itemsize
-        _aim(self._points, frame, self._accepted, hog, rows.strides[0], settings.time_cells)
+        _aim(self._points, frame, self._accepted.copy(), hog, rows.strides[0], settings.time_cells)
 
     def patches(self, frame: int) -> np.ndarray:
-        """Top, left, target and time cell of the patch at each accepted trajectory's point in a frame, sorted by top."""
+        """Top, left, target and time cell of each accepted trajectory's patch in a frame, sorted by top."""
         slot = frame % len(self._counts)
         return _patches(
             self._points[slot, : self._counts[slot]], *self.level[:2], self.settings.patch, self.settings.cell_steps

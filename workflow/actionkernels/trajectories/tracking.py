@@ -28,20 +28,28 @@ Start = Callable[..., Pending]  # starts a task: a function and its arguments
 
 
 def track(
-    frames: Iterable[np.ndarray], settings: TrackSettings, threads: int = 1, boxes: Sequence[np.ndarray] | None = None
+    frames: Iterable[np.ndarray],
+    settings: TrackSettings,
+    threads: int = 1,
+    boxes: Sequence[np.ndarray] | None = None,
+    on_paths: Callable[[np.ndarray], None] | None = None,
 ) -> Iterator[np.ndarray]:
     """Yield, for each frame, the trajectories that end in it.
 
     Args:
-        frames: (height, width) uint8 grey images of one size. They are read about 2 * length frames ahead.
+        frames: (height, width) uint8 grey images of one size. They are read `length` frames ahead, and a few more with threads.
         settings: what to extract.
         threads: how many to compute on. The rows do not depend on it.
         boxes: for each frame, (n, 4) left, top, right and bottom of regions that say nothing of the camera's motion.
+        on_paths: called for each frame, `length` frames before its rows are yielded, with their (n, length + 1, 2)
+            points.
 
     Yields:
         (n, settings.columns) float32 rows. Column 0 counts from the first frame given. Column 9 is zero, since it
         depends on the number of frames: see `set_time_position`.
     """
+    if threads < 1:
+        raise UserError(f"threads must be at least 1, not {threads}")
     frames = _checked(frames, settings.patch)
     first = next(frames, None)
     if first is None:
@@ -50,7 +58,7 @@ def track(
     estimator = MotionEstimator(levels, settings.method)
     with _workers(threads) as start:
         # The pool is drained before the tracker goes, so no task outlives the rows that it writes to.
-        tracker = _Tracker(levels, settings, start)
+        tracker = _Tracker(levels, settings, start, on_paths)
         ahead = threads if threads > 1 else 0
         for frame, motion in _motions(chain([first], frames), estimator, boxes, start, ahead):
             yield from tracker.add(frame, motion)
@@ -82,12 +90,13 @@ def _workers(threads: int) -> Iterator[Start]:
         result = function(*arguments)
         return lambda: result
 
+    opencv_threads = cv2.getNumThreads()
     cv2.setNumThreads(1)
-    if threads == 1:
-        yield at_once
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        yield lambda function, *arguments: pool.submit(function, *arguments).result
+    try:
+        with ThreadPoolExecutor(threads) as pool:
+            yield at_once if threads == 1 else lambda *task: pool.submit(*task).result
+    finally:
+        cv2.setNumThreads(opencv_threads)
 
 
 def _motions(
@@ -118,7 +127,10 @@ def _motions(
 
 
 class _Tracker:
-    def __init__(self, levels: list[Level], settings: TrackSettings, start: Start) -> None:
+    def __init__(
+        self, levels: list[Level], settings: TrackSettings, start: Start, on_paths: Callable[[np.ndarray], None] | None
+    ) -> None:
+        self.on_paths = on_paths
         self.settings = settings
         self.start = start
         self.paths = [Paths(level, settings) for level in levels]
@@ -133,6 +145,8 @@ class _Tracker:
         """Take the next frame, and yield any frame's rows that are now complete."""
         self.images.append(frame.images)
         self.rows.append(self._advance(motion) if motion else np.zeros((0, self.settings.columns), np.float32))
+        if self.on_paths:
+            self.on_paths(np.concatenate([paths.accepted_points(self.frames) for paths in self.paths]))
         if self.frames % self.settings.reseed == 0:
             for paths, (strength, threshold) in zip(self.paths, frame.strengths, strict=True):
                 paths.seed(self.frames, strength, threshold)
