@@ -1,0 +1,67 @@
+"""Inner products of long vectors that are kept as blocks of one byte a value.
+
+A segment touches only some of the mixture's components, so many blocks of its Fisher vector are zero. Those are not
+kept, and each block's product involves only the clips that have it.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numba import njit
+from scipy.linalg import blas
+
+NEGLIGIBLE_ENERGY = 1e-8  # of the vector's squared norm: all blocks under it together are lost in the rounding
+PARTS = 16
+
+
+def pack(vector: np.ndarray) -> np.ndarray:
+    """A (blocks, width) vector as records of `block`, `scale` and `codes`, in order of block."""
+    energies = np.einsum("bw,bw->b", vector, vector)
+    kept = np.flatnonzero(energies > NEGLIGIBLE_ENERGY * energies.sum())
+    values = vector[kept]
+    records = np.empty(len(kept), [("block", "u4"), ("scale", "f4"), ("codes", "i1", vector.shape[1:])])
+    scales = np.maximum(values.max(axis=1), -values.min(axis=1)) / 127
+    values /= scales[:, None]
+    records["block"], records["scale"], records["codes"] = kept, scales, np.rint(values, out=values)
+    return records
+
+
+def unpack(records: np.ndarray) -> np.ndarray:
+    """(records, width) values."""
+    values = records["codes"].astype(np.float32)
+    values *= records["scale"][:, None]
+    return values
+
+
+def add_products(clips: Sequence[np.ndarray], lower: np.ndarray) -> None:
+    """Add the inner products of the clips' packed vectors to the lower triangle of `lower`."""
+    records = np.concatenate(list(clips))
+    owners = np.repeat(np.arange(len(clips)), [len(clip) for clip in clips])
+    order = np.argsort(records["block"], kind="stable")
+    boundaries = np.flatnonzero(np.diff(records["block"][order].astype(int), prepend=-1, append=-1))
+    for start, stop in pairwise(boundaries):
+        having = order[start:stop]
+        _add_lower(blas.ssyrk(1.0, unpack(records.take(having)).T, trans=True).T, owners[having], lower)
+
+
+def mirror(lower: np.ndarray) -> np.ndarray:
+    return lower + np.tril(lower, -1).T
+
+
+@njit(cache=True, nogil=True)
+def _add_lower(products: np.ndarray, owners: np.ndarray, lower: np.ndarray) -> None:
+    for row in range(len(owners)):
+        target = lower[owners[row]]
+        for column in range(row + 1):
+            target[np.uint64(owners[column])] += products[row, column]
+
+
+def is_packed(array: np.ndarray) -> bool:
+    return array.dtype.names is not None
+
+
+def divide_blocks(records: np.ndarray) -> list[np.ndarray]:
+    """PARTS parts, whose inner products add up to the whole vector's."""
+    part_of = records["block"] % PARTS
+    return [records.take(np.flatnonzero(part_of == part)) for part in range(PARTS)]
