@@ -1,0 +1,68 @@
+"""The sequence-kernel paper: one vocabulary on all of a descriptor's values, and every encoding from one pass."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from actionkernels.encoding import assignments
+from actionkernels.encoding.alignment import find_candidates
+from actionkernels.encoding.codebook import ROWS_AT_ONCE, Codebook, fit_codebook
+from actionkernels.encoding.fisher import clip_moments, fisher_vector
+from actionkernels.encoding.mixture import Mixture, fit_mixture
+from actionkernels.encoding.sampling import Sample
+from actionkernels.encoding.timing import merge_segments, segments, windows
+from actionkernels.kernels.blocks import pack
+from actionkernels.kernels.time_flexible import FISHER_TOLERANCE, pool_in_time
+from actionkernels.kernels.time_weights import TimeWeights
+from actionkernels.parallel import spans
+from actionkernels.recognition.studies import SEGMENT_COUNTS
+from actionkernels.trajectories.descriptors import Descriptors
+
+Arrays = dict[str, np.ndarray]
+
+
+def fit_vocabulary(sample: Sample, *, words: int, seed: int, threads: int = 1) -> Arrays:
+    codebook = fit_codebook(sample.values, words, seed, threads=threads)
+    mixture = fit_mixture(sample.values, codebook, sample.rounding_noise, threads=threads)
+    return {"centres": codebook.centres, **mixture.arrays()}
+
+
+def encoder(
+    vocabulary: Mapping[str, np.ndarray], *, window: int, stride: int, time: dict, candidates: int
+) -> Callable[[Descriptors], Arrays]:
+    codebook, mixture = Codebook(vocabulary["centres"]), Mixture.from_arrays(vocabulary)
+    words = len(codebook.centres)
+    weights = TimeWeights(**time, tolerance=FISHER_TOLERANCE)
+
+    def encode(clip: Descriptors) -> Arrays:
+        nearest, soft, likeliest = [], [], []
+        for rows in spans(len(clip), ROWS_AT_ONCE) or [slice(0, 0)]:
+            x = clip.values(rows)
+            log_joint = mixture.log_joint(x)
+            nearest.append(assignments.hard(codebook.nearest(x)[0][:, 0]))
+            soft.append(assignments.softmax(log_joint)[0])
+            likeliest.append(find_candidates(log_joint, candidates))
+        posteriors = assignments.concatenate(soft)
+        parts = {"windows": windows(clip, window, stride), "segments": segments(clip)}
+
+        encoded = {}
+        for name, assigned in ("cbe", assignments.concatenate(nearest)), ("gmme", posteriors):
+            for view, slices in parts.items():
+                encoded[f"{name}/{view}"] = np.array([assigned.rows(rows).counts(words) for rows in slices])
+            encoded[f"{name}/clip"] = encoded[f"{name}/segments"].sum(axis=0)
+
+        by_window = (fisher_vector(clip_moments(clip, rows, posteriors, mixture), mixture) for rows in parts["windows"])
+        pooled = pool_in_time(by_window, len(parts["windows"]), weights)
+        encoded["fisher/ifk_mtfk"] = pack(pooled.reshape(-1, 2 * clip.width))
+        moments = np.array([clip_moments(clip, rows, posteriors, mixture) for rows in parts["segments"]])
+        for digit, count in SEGMENT_COUNTS.items():
+            vectors = [fisher_vector(part, mixture) for part in merge_segments(moments, count)]
+            encoded[f"fisher/slfk{digit}"] = pack(np.concatenate(vectors))
+
+        return encoded | {
+            "slpsk/words": np.concatenate([piece.words for piece in likeliest]),
+            "slpsk/gaps": np.concatenate([piece.gaps for piece in likeliest]),
+            "slpsk/first_moments": moments[:, :, 0].sum(axis=0)[encoded["gmme/clip"] > 0],
+        }
+
+    return encode

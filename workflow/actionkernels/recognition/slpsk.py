@@ -1,0 +1,73 @@
+"""SLPSK as a classifier. Its Gram matrices depend on the class and the fold, so none is cached."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from actionkernels.encoding.alignment import Aligner, Candidates, adapt_means, whiten
+from actionkernels.encoding.mixture import Mixture
+from actionkernels.encoding.timing import FINEST_SEGMENTS
+from actionkernels.evaluation.folds import Split
+from actionkernels.evaluation.svm import fit_linear
+from actionkernels.parallel import spans
+from actionkernels.recognition.studies import SEGMENT_COUNTS, SLPSK_BYTES, slpsk_bytes
+from actionkernels.trajectories.descriptors import Descriptors
+
+
+@dataclass(frozen=True)
+class Slpsk:
+    """One kernel a class, each fitted on a split's training clips and used for that class's SVM alone.
+
+    `statistics` yields each clip's index, (K,) counts and the first moments of the components that it has;
+    `descriptors` yields each clip's index, descriptors and two arrays of `Candidates`. Neither holds all clips.
+    """
+
+    mixture: Mixture
+    statistics: Callable[[], Iterator[tuple[int, np.ndarray, np.ndarray]]]
+    descriptors: Callable[[], Iterator[tuple[int, Descriptors, np.ndarray, np.ndarray]]]
+    relevance: float
+
+    def __call__(self, split: Split, penalties: Sequence[float]) -> dict[str, np.ndarray]:
+        shape = len(penalties), len(split.test), split.labels.shape[1]
+        decisions = {digit: np.full(shape, -np.inf) for digit in SEGMENT_COUNTS}
+        for label, digit, training, testing in self.maps(split):
+            for index, penalty in enumerate(penalties):
+                decision = fit_linear(training, split.labels[split.train, label], penalty)
+                decisions[digit][index, :, label] = decision(testing)
+        return {f"gmme/slpsk{digit}": values for digit, values in decisions.items()}
+
+    def maps(self, split: Split) -> Iterator[tuple[int, int, np.ndarray, np.ndarray]]:
+        """For each class that trains and each digit of `SEGMENT_COUNTS`, the training and test clips' vectors."""
+        shifts = self._shifts(split.labels)
+        places = {clip: place for place, clip in enumerate([*split.train, *split.test])}
+        trained = np.flatnonzero(split.labels.any(axis=0))
+        width = 2 * len(self.mixture.weights)
+        passes = math.ceil(len(trained) * slpsk_bytes(width // 2, len(places)) / SLPSK_BYTES)
+        for some in spans(len(trained), math.ceil(len(trained) / passes)) if passes else []:
+            aligner = Aligner(self.mixture, shifts[trained[some]], FINEST_SEGMENTS)
+            sums = np.zeros((len(trained[some]), FINEST_SEGMENTS, len(places), width), np.float32)
+            sizes = np.zeros((FINEST_SEGMENTS, len(places)), int)
+            for clip, descriptors, words, gaps in self.descriptors():
+                if (place := places.get(clip)) is not None:
+                    trains = place < len(split.train)
+                    aligned, sizes[:, place] = aligner.align(descriptors, Candidates(words, gaps), trains)
+                    sums[:, :, place] = aligned.transpose(2, 0, 1)
+            for index, label in enumerate(trained[some]):
+                correlations = aligner.correlation_sums(index)
+                for digit, count in SEGMENT_COUNTS.items():
+                    vectors = whiten(sums[index], sizes, correlations, aligner.training_rows, count)
+                    training, testing = np.split(vectors, [len(split.train)])
+                    vectors /= np.sqrt(np.einsum("nd,nd->n", training, training).mean())
+                    yield label, digit, training, testing
+            del aligner, sums  # before the next pass allocates its own
+
+    def _shifts(self, labels: np.ndarray) -> np.ndarray:
+        counts = np.zeros((labels.shape[1], len(self.mixture.weights)))
+        moments = np.zeros((labels.shape[1], *self.mixture.means.shape))
+        for clip, clip_counts, first_moments in self.statistics():
+            for label in np.flatnonzero(labels[clip]):
+                counts[label] += clip_counts
+                moments[label, clip_counts > 0] += first_moments
+        return adapt_means(counts, moments, self.relevance)
