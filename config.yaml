@@ -1,0 +1,70 @@
+# Every setting, with its default. docs/configuration.md shows how to override them. Unknown keys are errors.
+
+# Known names: demo (synthetic), kth, ucf_sports, ucf11, ucf50, hollywood2. `source` (a folder, archive, sheet or URL)
+# replaces the download. Under any other name, `source` is a folder or sheet of your own clips.
+datasets:
+  - name: demo
+# sequence_kernels and pooling are the two papers; best is for the highest score, and trains model.npz.
+studies: [sequence_kernels, pooling, best]
+seed: 0 # of the vocabularies, the demo and every other draw; vary it to see how far scores move by chance
+
+demo:
+  groups: 4 # and so folds
+  clips: 2 # of each class in each group
+  classes: 8 # in pairs; at most 8
+  descriptors: 24000 # replaces vocabulary.descriptors, to keep the demo quick
+
+frames: # null: as they are for a benchmark; for your own clips, 240 and their most common rate up to 30. 0: as they are
+  max_short_side: null # raise it if the subject is only a few pixels wide; time grows with the area
+  frame_rate: null # a trajectory lasts 15 frames, so lower it for slow actions and raise it for very quick ones
+
+own_clips:
+  skip_unreadable: false # true: leave out clips that cannot be read, and list them, instead of stopping
+  background: null # a label, such as "other", for the stretches that a sheet's intervals leave unlabelled
+
+trajectories:
+  method: null # idt, dt or fast; null: the study's own (dt for pooling, else idt)
+  max_per_frame: null # keep a random few (such as 50) to shrink the store and speed up all that follows
+
+vocabulary:
+  # per_fold: fitted on each fold's training clips. shared: once, on all clips (no labels are used).
+  # null: shared for the papers' studies under cross-validation on a benchmark or the demo, else per_fold.
+  scope: null
+  descriptors: 256000 # drawn equally from the clips; at least 10 a word
+
+windows: # of the time-flexible kernels; about the length of one sub-activity
+  frames: 30
+  stride: 15
+
+time_weights: # as shares of a clip's length
+  width: 0.25 # smaller: order matters more; larger: nearer to an orderless kernel
+  centre_width: null # a Gaussian (such as 0.3) that stresses the middle of each clip; null: none
+
+sequence_kernels:
+  words: 256 # the paper's choice
+  relevance: 16 # SLPSK: the descriptors that a component needs to move halfway to a class's mean
+  candidates: 4 # SLPSK: components scored for each descriptor; `words` is exact, and time grows in step
+
+pooling:
+  words: [512, 2048] # the paper's choices
+  shells: [1, 2, 3, 4, 5] # bins of distance
+  neighbours: 10 # words that share a descriptor's soft code
+  softness: 100 # beta times the median spread of a word; larger is nearer to hard coding
+  dimension: null # n in BOH's radii; null: the descriptor's width, as published; smaller spreads the shells out
+
+best:
+  words: 256 # Gaussians a channel; fewer (such as 64) are quicker, and suit small datasets
+
+appearance: # add a pretrained image network to `best`; needs the `appearance` extra
+  enabled: false
+  model: facebook/dinov2-small # a name on Hugging Face, or a local folder
+  frames: 4 # embedded in each clip; time grows in step
+
+svm:
+  C: 100 # smaller tolerates more wrong labels; a protocol with validation clips chooses it instead
+
+figures:
+  style: default # a matplotlib style's name, or a .mplstyle file
+  formats: [png, pdf] # also svg, jpg, tiff
+
+shards: null # jobs that share a stage's clips; null: by the dataset's size. Scores do not depend on it

@@ -1,0 +1,36 @@
+"""`python -m actionkernels.pipeline RULE THREADS ARGUMENTS`, the command of every rule."""
+
+import json
+import os
+import sys
+from importlib import import_module
+from inspect import signature
+
+from actionkernels.errors import UserError
+
+MODULES = {
+    "clips": ("fetch_dataset", "render_demo", "list_clips", "check_disk"),
+    "extraction": ("extract", "index_trajectories"),
+    "encoding": ("fit_vocabulary", "encode"),
+    "grams": ("compute_grams",),
+    "evaluation": ("evaluate",),
+    "outcomes": ("collect_outcome",),
+    "reporting": ("score", "list_predictions", "tabulate", "draw_figures", "write_report"),
+}
+
+
+def main(rule: str, threads: str, arguments: str) -> None:
+    # BLAS rounds differently on different numbers of threads. Stages share out fixed pieces of work instead.
+    for variable in "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS":
+        os.environ[variable] = "1"
+    (module,) = (module for module, rules in MODULES.items() if rule in rules)
+    stage = getattr(import_module(f"actionkernels.pipeline.stages.{module}"), rule)
+    cores = {"threads": int(threads)} if "threads" in signature(stage).parameters else {}
+    try:
+        stage(**json.loads(arguments), **cores)
+    except (UserError, OSError) as error:
+        sys.exit(f"Error: {error}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,94 @@
+# Joins the rules to the plan, which decides each job's inputs, settings and size.
+
+import os
+import sys
+from functools import cache
+
+from actionkernels.errors import UserError
+from actionkernels.pipeline import layout
+from actionkernels.pipeline.config import NAME_PATTERN, parse_config
+from actionkernels.pipeline.plan import Plan
+from actionkernels.pipeline.recovery import recover
+
+try:
+    plan = Plan(parse_config(config))
+    if workflow.is_main_process:
+        recover(plan)
+except UserError as error:
+    sys.exit(f"Error: {error}")
+
+# Commands name no interpreter's path, so that reinstalling or moving the project reruns nothing.
+os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+STAGE = "python -m actionkernels.pipeline {rule} {threads} {params.job:q}"
+ENVIRONMENT = str(Path(workflow.basedir, "envs", "actionkernels.yaml"))
+
+
+wildcard_constraints:
+    dataset=NAME_PATTERN,
+    extractor="idt|dt|fast|imported",
+    study="sequence_kernels|pooling|best",
+    scope=r"all|fold\d+",
+    shard=r"\d+",
+    batch=r"\d+",
+
+
+def listed(dataset):
+    checkpoints.list_clips.get(dataset=dataset)
+    return plan.dataset(dataset)
+
+
+def all_listed():
+    return [listed(dataset) for dataset in plan.dataset_names]
+
+
+def extraction(wildcards):
+    return listed(wildcards.dataset).extractions[wildcards.extractor]
+
+
+def study(wildcards):
+    return listed(wildcards.dataset).studies[wildcards.study]
+
+
+def trajectory_indexes(wildcards):
+    return [each.index for dataset in all_listed() for each in dataset.extractions.values()]
+
+
+def gram_files(wildcards):
+    return [file for dataset in all_listed() for each in dataset.studies.values() for file in each.gram_files()]
+
+
+class Planned:
+    """A rule's directives, from a function that gives the plan's job for some wildcards."""
+
+    def __init__(self, find_job):
+        jobs = {}
+
+        def job(wildcards):
+            key = tuple(wildcards)
+            return jobs.get(key) or jobs.setdefault(key, find_job(wildcards))
+
+        self.inputs = lambda wildcards: list(job(wildcards).inputs)
+        self.arguments = lambda wildcards: job(wildcards).command_argument()
+        self.key = lambda wildcards: job(wildcards).key()
+        self.threads = lambda wildcards: job(wildcards).threads
+        self.megabytes = lambda wildcards, attempt: job(wildcards).megabytes(attempt)
+        self.minutes = lambda wildcards, attempt: job(wildcards).minutes(attempt)
+
+
+DOWNLOAD = Planned(lambda w: plan.download_job(w.dataset))
+DEMO = Planned(lambda w: plan.demo_job())
+LISTING = Planned(lambda w: plan.listing_job(w.dataset))
+DISK = Planned(lambda w: all_listed() and plan.disk_job())
+SHARD = Planned(lambda w: extraction(w).shard_jobs[int(w.shard)])
+INDEX = Planned(lambda w: extraction(w).index_job)
+VOCABULARY = Planned(lambda w: study(w).vocabulary_job(w.scope))
+ENCODING = Planned(lambda w: study(w).encode_job(w.scope, int(w.shard)))
+GRAMS = Planned(lambda w: study(w).gram_job(w.scope, int(w.batch)))
+EVALUATION = Planned(lambda w: study(w).evaluate_job(w.scope, int(w.batch)))
+OUTCOME = Planned(lambda w: study(w).outcome_job)
+SCORES = Planned(lambda w: plan.report_job(plan.dataset_names))
+PREDICTIONS = Planned(lambda w: plan.report_job([w.dataset]))
+FIGURES = Planned(lambda w: plan.figures_job())
+PAGE = Planned(
+    lambda w: plan.report_job(plan.dataset_names, settings=plan.config.model_dump(exclude={"figures", "shards"}))
+)

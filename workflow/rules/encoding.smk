@@ -1,0 +1,45 @@
+rule fit_vocabulary:
+    """Cluster a sample of the scope's descriptors."""
+    input:
+        VOCABULARY.inputs,
+    output:
+        layout.VOCABULARY,
+    log:
+        layout.LOGS + "/{study}/fit_vocabulary.{scope}.log",
+    benchmark:
+        layout.TIMES + "/{study}/fit_vocabulary.{scope}.tsv"
+    conda:
+        ENVIRONMENT
+    threads: VOCABULARY.threads
+    resources:
+        mem_mb=VOCABULARY.megabytes,
+        runtime=VOCABULARY.minutes,
+    params:
+        job=VOCABULARY.arguments,
+        key=VOCABULARY.key,
+    shell:
+        STAGE + " > {log:q} 2>&1"
+
+
+rule encode:
+    """Encode a shard's clips, windows and segments."""
+    input:
+        ENCODING.inputs,
+    output:
+        layout.ENCODINGS,
+        temp(layout.PACKED),
+    log:
+        layout.LOGS + "/{study}/encode.{scope}.{shard}.log",
+    benchmark:
+        layout.TIMES + "/{study}/encode.{scope}.{shard}.tsv"
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=ENCODING.megabytes,
+        runtime=ENCODING.minutes,
+    params:
+        job=ENCODING.arguments,
+        key=ENCODING.key,
+    shell:
+        STAGE + " > {log:q} 2>&1"

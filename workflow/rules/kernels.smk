@@ -1,0 +1,21 @@
+rule compute_grams:
+    """One Gram matrix for each kernel of a batch."""
+    input:
+        GRAMS.inputs,
+    output:
+        layout.GRAMS,
+    log:
+        layout.LOGS + "/{study}/compute_grams.{scope}.{batch}.log",
+    benchmark:
+        layout.TIMES + "/{study}/compute_grams.{scope}.{batch}.tsv"
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=GRAMS.megabytes,
+        runtime=GRAMS.minutes,
+    params:
+        job=GRAMS.arguments,
+        key=GRAMS.key,
+    shell:
+        STAGE + " > {log:q} 2>&1"
