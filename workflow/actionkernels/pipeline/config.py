@@ -10,7 +10,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from actionkernels.datasets.benchmarks import BENCHMARKS
-from actionkernels.errors import UserError
+from actionkernels.errors import FileError, UserError
+from actionkernels.pipeline.layout import workflow_folder
 
 NAME_PATTERN = r"[A-Za-z0-9_][A-Za-z0-9_-]*"
 RESERVED_NAMES = ("tables", "figures", "logs", "benchmarks")  # other folders in results/
@@ -163,6 +164,22 @@ def name_for(clips: str) -> str:
         return str(place).replace(".", "-")
     readable = re.sub(r"[^A-Za-z0-9_]+", "_", path.stem)[:40] or "clips"
     return f"{readable}-{hashlib.sha256(os.fsencode(place)).hexdigest()[:8]}"
+
+
+def load_config(overrides: Mapping[str, Any]) -> Config:
+    """The settings as the Snakefile merges them: the defaults, then ./config.yaml, then `overrides`."""
+    from snakemake.common.configfile import load_configfile
+    from snakemake.exceptions import WorkflowError
+    from snakemake.utils import update_config
+
+    settings: dict[str, Any] = {}
+    for path in filter(Path.exists, (workflow_folder() / "config.yaml", Path("config.yaml"))):
+        try:
+            update_config(settings, load_configfile(path))
+        except WorkflowError as error:
+            raise FileError(path, str(error)) from None
+    update_config(settings, overrides)
+    return parse_config(settings)
 
 
 def parse_config(settings: Mapping[str, Any]) -> Config:

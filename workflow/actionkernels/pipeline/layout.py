@@ -34,6 +34,12 @@ DECISIONS = SCOPE + "/decisions/{batch}.npz"
 OUTCOME = DATASET + "/{study}/outcome.npz"
 
 
+def workflow_folder() -> Path:
+    """Where the Snakefile and the default settings are: inside an installed package, or at the top of a checkout."""
+    package = Path(__file__).parents[1]
+    return package / "_workflow" if (package / "_workflow").is_dir() else package.parents[1]
+
+
 def at(pattern: str, **wildcards: object) -> Path:
     return Path(pattern.format(**wildcards))
 

@@ -1,0 +1,58 @@
+"""`actionkernels run` and `actionkernels check`: the workflow, from any folder."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import click
+
+TARGETS = ("all", "download", "trajectories", "grams", "tables", "figures")
+_SETS_CORES = ("-c", "--cores", "-j", "--jobs", "--profile")
+
+
+def snakemake_arguments(workflow: Path, arguments: list[str]) -> list[str]:
+    """A first argument that is neither a flag nor a target is a folder or sheet of the user's own clips."""
+    arguments = list(arguments)
+    if arguments and not arguments[0].startswith("-") and (arguments[0] not in TARGETS or Path(arguments[0]).exists()):
+        clips = f"clips={json.dumps(os.path.join(os.curdir, arguments.pop(0)), ensure_ascii=False)}"  # noqa: PTH118
+        # Snakemake keeps only the last --config, so ours joins the user's.
+        theirs = [place for place, flag in enumerate(arguments) if flag in ("--config", "-C")]
+        if theirs:
+            arguments.insert(theirs[-1] + 1, clips)
+        else:
+            arguments += ["--config", clips]
+    for place, flag in enumerate(arguments[:-1]):
+        shipped = workflow / "profiles" / arguments[place + 1]
+        if flag == "--profile" and shipped.is_dir() and not Path(arguments[place + 1]).exists():
+            arguments[place + 1] = str(shipped)
+    cores = [] if any(flag.startswith(_SETS_CORES) for flag in arguments) else ["--cores", "all"]
+    return ["--snakefile", str(workflow / "Snakefile"), *cores, *arguments]
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[PATH] [SNAKEMAKE'S FLAGS]")
+def run(arguments: tuple[str, ...]) -> None:
+    """Run the workflow, writing to ./results.
+
+    PATH is a folder or sheet of your own clips: it is checked, a recogniser is evaluated on it, and model.npz is
+    trained. Without PATH, ./config.yaml names the datasets and studies, and by default the demo runs.
+    Other arguments go to Snakemake, such as --cores 4, --dry-run or --profile slurm.
+    """
+    from actionkernels.pipeline.layout import workflow_folder
+
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *snakemake_arguments(workflow_folder(), [*arguments])])
+
+
+@click.command()
+@click.argument("path", required=False)
+def check(path: str | None) -> None:
+    """Report every problem with the clips at once, and estimate a run's time and disk.
+
+    PATH is a folder or sheet of your own clips. Without it, the datasets of ./config.yaml are checked.
+    """
+    from actionkernels.pipeline.checking import check_datasets
+    from actionkernels.pipeline.config import load_config
+
+    for line in check_datasets(load_config({"clips": path} if path else {})):
+        click.echo(line)
