@@ -55,7 +55,7 @@ def estimate_motion(corners: np.ndarray, flow: np.ndarray) -> np.ndarray:
     for i in range(count):
         x, y = corners[i, 0], corners[i, 1]
         pairs[0, i], pairs[1, i], pairs[2, i], pairs[3, i] = x, y, flow[0, y, x], flow[1, y, x]
-    store(pairs, (2, count), 1e6)  # the lanes past the end are never inliers
+    store(pairs, (2, count), np.nan)  # the lanes past the end are never inliers
     motion, trial, system = np.empty(8), np.empty(8), np.empty((8, 9))
     if count < FEWEST_PAIRS or _consensus(pairs, trial, motion) < FEWEST_INLIERS:
         for i in range(8):
@@ -204,16 +204,15 @@ def stabilise(earlier: np.ndarray, later: np.ndarray, motion: np.ndarray) -> np.
     """The later frame as a still camera would have seen it. Frames are float planes of whole numbers."""
     height, width = later.shape
     out = new_planes(1, height, width, FLOAT)[0]
-    rows = new_planes(2, 2, width, FLOAT)
-    _stabilise(earlier, later[:, None], motion, rows[0], rows[1], out)
+    rows = new_planes(3, 4, width, FLOAT)
+    _stabilise(earlier, later[:, None], motion, rows, out)
     return out
 
 
 @helper
-def _stabilise(
-    earlier: np.ndarray, later: np.ndarray, motion: np.ndarray, shift: np.ndarray, moved: np.ndarray, out: np.ndarray
-) -> None:
+def _stabilise(earlier: np.ndarray, later: np.ndarray, motion: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
     height, width = earlier.shape
+    shift, plan, moved = rows[0], rows[1], rows[2]
     for y in range(height):
         for x in range(0, width, LANES):
             u, v = _displacement(motion, count_from(x), repeat(float(y)))
@@ -222,7 +221,7 @@ def _stabilise(
             at_x, at_y = count_from(x) + u, v + y
             inside = (at_x > RIM) & (at_x < width - 1 - RIM) & (at_y > RIM) & (at_y < height - 1 - RIM)
             store(moved, (1, x), where(inside, 1.0, 0.0))
-        sample_row(later, y, shift[0], shift[1], moved)
+        sample_row(later, 1, y, shift[0], shift[1], plan, moved)
         for x in range(0, width, LANES):
             grey = to_floats(truncate(load(moved, (0, x)) + 0.5))
             store(out, (y, x), where(load(moved, (1, x)) > 0, grey, load(earlier, (y, x))))

@@ -5,7 +5,7 @@ import numpy as np
 from actionkernels.trajectories.compiling import helper, kernel
 from actionkernels.trajectories.planes import FLOAT, new_planes, replicate_ends
 from actionkernels.trajectories.stencils import even_filter, load_along, load_down, odd_filter, rows_from
-from actionkernels.trajectories.vectors import LANES, store
+from actionkernels.trajectories.vectors import LANES, prefetch, store
 
 RADIUS = 7
 TAPS = 2 * RADIUS + 1
@@ -43,6 +43,9 @@ def _expand(image: np.ndarray, vertical: np.ndarray, out: np.ndarray) -> None:
         rows = rows_from(y - RADIUS, TAPS, height, 1 << 30)
         for x in range(0, width, LANES):
             column = load_down(image, rows, x)
+            prefetch(image, (y + RADIUS + 2, x))
+            for plane in range(5):
+                prefetch(out, (y + 1, plane, x))
             store(vertical, (0, x), even_filter(column, SMOOTH)[0])
             store(vertical, (1, x), odd_filter(column, SLOPE)[0])
             store(vertical, (2, x), even_filter(column, CURVE)[0])
@@ -58,3 +61,6 @@ def _expand(image: np.ndarray, vertical: np.ndarray, out: np.ndarray) -> None:
             store(out, (y, AXY, x), odd_filter(slope, SLOPE)[0])
         for x in range(0, width, LANES):
             store(out, (y, AYY, x), even_filter(load_along(vertical, 2, x, RADIUS), SMOOTH)[0])
+        for plane in range(5):
+            store(out, (y, plane, -LANES), 0)
+            store(out, (y, plane, width), 0)

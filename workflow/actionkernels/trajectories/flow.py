@@ -10,7 +10,18 @@ from actionkernels.trajectories.median import median_filter
 from actionkernels.trajectories.planes import FLOAT, new_planes, replicate_ends, sample_row, whole_vectors
 from actionkernels.trajectories.pyramid import RATIO, Level, antialiasing, resample, resampling
 from actionkernels.trajectories.stencils import even_filter, load_along, load_down, rows_from
-from actionkernels.trajectories.vectors import LANES, Vector, absolute, count_from, load, maximum, minimum, store, where
+from actionkernels.trajectories.vectors import (
+    LANES,
+    Vector,
+    absolute,
+    count_from,
+    load,
+    maximum,
+    minimum,
+    prefetch,
+    store,
+    where,
+)
 
 RADIUS = 5
 _GAUSSIAN = np.exp(-(np.arange(-RADIUS, RADIUS + 1) ** 2) / (2 * 1.5**2))
@@ -62,7 +73,7 @@ def refine(earlier: np.ndarray, later: np.ndarray, flow: np.ndarray, passes: int
     for x in range(width):
         column_trust[x] = _trust(x) * _trust(width - 1 - x)
     for _ in range(passes):
-        _refine(earlier, later, flow, column_trust, scratch[0], scratch[1], ring)
+        _refine(earlier, later, flow, column_trust, scratch, ring)
 
 
 @inline
@@ -77,20 +88,25 @@ def _refine(
     later: np.ndarray,
     flow: np.ndarray,
     column_trust: np.ndarray,
-    moved: np.ndarray,
-    terms: np.ndarray,
+    scratch: np.ndarray,
     ring: np.ndarray,
 ) -> None:
     # Each row's old flow is used up before the solution, which trails by RADIUS rows, replaces it.
     height = len(earlier)
+    plan, moved, terms = scratch[0], scratch[1], scratch[2]
     ready = 0
     for top in range(0, height, BAND):
         while ready < min(top + BAND + RADIUS, height):
-            sample_row(later, ready, flow[0, ready], flow[1, ready], moved)
+            _sample(later, flow, ready, plan, moved)
             _equations(earlier, moved, flow, ready, column_trust, terms)
-            _smooth_along(terms, ring[ready & (RING - 1)])
+            _smooth_along(terms, ring[ready & (RING - 1)], earlier, later, flow, ready)
             ready += 1
         _solve_band(ring, top, flow)
+
+
+@helper
+def _sample(later: np.ndarray, flow: np.ndarray, y: int, plan: np.ndarray, moved: np.ndarray) -> None:
+    sample_row(later, 5, y, flow[0, y], flow[1, y], plan, moved)
 
 
 @helper
@@ -122,10 +138,19 @@ def _equations(
 
 
 @helper
-def _smooth_along(terms: np.ndarray, out: np.ndarray) -> None:
-    """Smooth a row's terms horizontally, and put the five vectors of each eight pixels side by side."""
-    for term in range(TERMS):
-        for x in range(0, terms.shape[1], LANES):
+def _smooth_along(
+    terms: np.ndarray, out: np.ndarray, earlier: np.ndarray, later: np.ndarray, flow: np.ndarray, y: int
+) -> None:
+    """Smooth a row's terms horizontally, and put the five vectors of each eight pixels side by side.
+
+    This touches little memory, so it also fetches what the coming rows need.
+    """
+    for x in range(0, terms.shape[1], LANES):
+        for term in range(TERMS):
+            prefetch(earlier, (y + 1, term, x))
+            prefetch(later, (y + 5, term, x))
+            if term < 2:
+                prefetch(flow, (term, y + 2, x))
             store(out, TERMS * x + term * LANES, even_filter(load_along(terms, term, x, RADIUS), WINDOW)[0])
 
 

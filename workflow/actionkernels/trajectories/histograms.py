@@ -16,10 +16,12 @@ from actionkernels.trajectories.vectors import (
     absolute,
     float_bits,
     floats_at,
+    keep_rolled,
     lane_sum,
     load,
     maximum,
     minimum,
+    prefetch,
     repeat,
     repeat_pair,
     sqrt,
@@ -33,6 +35,7 @@ from actionkernels.trajectories.vectors import (
 HOG, HOF, MBHX, MBHY = range(4)
 FIELDS = 4
 BINS = FIELDS * LANES  # a field's eight orientations fill one vector
+CACHE_LINE = 16  # floats
 STILL = 0.4  # flow up to this long counts in HOF's ninth bin
 FLOOR = 0.05  # added to every bin
 LONGEST = 511.0  # a longer vector counts as this long, so that a cell's sum fits 31 bits
@@ -120,6 +123,8 @@ def _sweep(
                     change = 1 if edge == 0 else -1
                     cover[left // LANES] += change
                     cover[(left + side * cells - 1) // LANES + 1] -= change
+                if edge == cells and index + 2 < len(patches):
+                    _prefetch_row(cells * cells, time_cells, patches[index + 2])
                 if edge == cells:
                     _add_normalised(patch_sums, cells * cells, time_cells, share, unit, patches[index])
         if passed[0] == passed[cells]:
@@ -201,6 +206,7 @@ def _read_edge(
 ) -> None:
     """Finish the sums of the cells above a horizontal edge, and begin those below it."""
     for column in range(cells):
+        keep_rolled()
         x = left + column * side
         below = (column * cells + edge) * (BINS + LANES)
         above = below - (BINS + LANES)
@@ -215,6 +221,17 @@ def _read_edge(
                 store(sums, below + at, strip)
 
 
+@inline
+def _prefetch_row(cells: int, time_cells: int, patch: np.ndarray) -> None:
+    row, start = floats_at(patch[2]), 0
+    for field in range(FIELDS):
+        size = cells * (LANES + (field == HOF))
+        for at in range(0, size + CACHE_LINE - 1, CACHE_LINE):
+            keep_rolled()
+            prefetch(row, start + patch[3] * size + at)
+        start += size * time_cells
+
+
 @helper
 def _add_normalised(
     sums: np.ndarray, cells: int, time_cells: int, share: float, unit: float, patch: np.ndarray
@@ -226,12 +243,14 @@ def _add_normalised(
     for field in range(FIELDS):
         total, still = repeat(0.0), 0.0
         for cell in range(cells):
+            keep_rolled()
             total += _cell(sums, cell, field, unit)
             if field == HOF:
                 still += _still(sums, cell)
         scale = np.float32(share * share) / (lane_sum(total) + np.float32(still))
         bins = LANES + (field == HOF)
         for cell in range(cells):
+            keep_rolled()
             at = start + (patch[3] * cells + cell) * bins
             store(row, at, load(row, at) + sqrt(_cell(sums, cell, field, unit) * scale))
             if field == HOF:

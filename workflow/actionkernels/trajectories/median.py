@@ -5,7 +5,7 @@ import numpy as np
 from actionkernels.trajectories.compiling import helper, inline, kernel
 from actionkernels.trajectories.planes import FLOAT, INTEGER, mirror_ends, new_planes, replicate_ends
 from actionkernels.trajectories.stencils import load_along, merge, sort
-from actionkernels.trajectories.vectors import LANES, Vector, float_bits, from_bits, load, store
+from actionkernels.trajectories.vectors import LANES, Vector, float_bits, from_bits, load, prefetch, store
 
 BAND = 16  # rows done before moving right
 RING = 32
@@ -40,6 +40,7 @@ def _filter_plane(plane: np.ndarray, keys: np.ndarray, out: np.ndarray) -> None:
         bottom = min(top + BAND, height)
         for y in range(top + 2 if top else -2, bottom + 3):
             for x in range(0, width, LANES):
+                prefetch(out, (y, x))
                 store(keys, (y & (RING - 1), x), _reorder(float_bits(load(plane, (min(max(y, 0), height - 1), x)))))
             replicate_ends(keys, y & (RING - 1))
         for x in range(0, width, LANES):

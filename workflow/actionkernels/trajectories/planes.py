@@ -1,23 +1,28 @@
 """Images with room for whole vectors at both ends of each row.
 
-A plane is a view into a wider array, so columns -8 to width + 7 exist, and hold finite numbers. Every image that
-the extractor's compiled code receives must come from `new_planes` or `as_plane`.
+A plane is a view into a wider array, so columns -8 to width + 7 exist. They hold anything unless stated, and so
+do the lanes computed from them. Every image that compiled code receives must come from `new_planes` or `as_plane`.
 """
 
 import numpy as np
 
-from actionkernels.trajectories.compiling import helper, inline, kernel
+from actionkernels.trajectories.compiling import inline, kernel
 from actionkernels.trajectories.vectors import (
     LANES,
+    Vector,
     absolute,
     any_lane,
     count_from,
+    gather_pairs,
     lane,
     load,
     maximum,
     minimum,
+    repeat,
     rint,
     store,
+    to_floats,
+    truncate,
 )
 
 
@@ -28,13 +33,8 @@ def whole_vectors(width: int) -> int:
 
 @kernel
 def new_planes(first: int, second: int, width: int, dtype: np.dtype) -> np.ndarray:
-    """A (first, second, width) array whose margins are zero and whose contents are not set."""
+    """A (first, second, width) array whose contents are not set."""
     padded = np.empty((first, second, whole_vectors(width) + 2 * LANES), dtype)
-    for i in range(first):
-        for j in range(second):
-            store(padded, (i, j, 0), 0)
-            store(padded, (i, j, padded.shape[2] - 2 * LANES), 0)
-            store(padded, (i, j, padded.shape[2] - LANES), 0)
     return padded[:, :, LANES : LANES + width]
 
 
@@ -77,25 +77,36 @@ def mirrored_neighbours(y: int, height: int) -> tuple[int, int]:
     return abs(y - 1), y + 1 if y + 1 < height else height - 2
 
 
-@helper
-def sample_row(planes: np.ndarray, y: int, u: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
-    """out[c, x] = planes[y + v[x], c, x + u[x]], bilinearly, with positions clamped into the image."""
-    height, count, width = planes.shape
+@inline
+def sample_row(
+    planes: np.ndarray, count: int, y: int, u: np.ndarray, v: np.ndarray, plan: np.ndarray, out: np.ndarray
+) -> None:
+    """out[c, x] = planes[y + v[x], c, x + u[x]] for c < count, bilinearly, with positions clamped into the image.
+
+    Columns -1 and `width` of the planes must be finite. `plan` is scratch space of four rows.
+    """
+    height, _, width = planes.shape
+    # Motion is smooth: nearly always one 3x3 window, moved along with the lanes, serves all eight. Finding the windows
+    # first spares the loads of the second loop a long wait for their addresses.
     for x in range(0, width, LANES):
         columns = count_from(x)
-        at_x = minimum(maximum(columns + load(u, x), 0), width - 1)
+        shift_x = minimum(maximum(columns + load(u, x), 0), width - 1) - columns
         at_y = minimum(maximum(load(v, x) + y, 0), height - 1)
-        # Motion is smooth: nearly always, one 3x3 window, moved along with the lanes, serves all eight.
-        shift, middle = rint(at_x - columns), minimum(maximum(rint(at_y), 1), height - 2)
-        shift_x, row = lane(shift, 3), lane(middle, 3)
-        dx, dy = at_x - columns - shift_x, at_y - row
-        if any_lane((maximum(absolute(dx), absolute(dy)) > 1) & (columns < width)):
-            for i in range(LANES):
-                _sample_pixel(planes, lane(at_x, i), lane(at_y, i), out, x + i)
+        shift, row = rint(repeat(lane(shift_x, 3))), minimum(maximum(rint(repeat(lane(at_y, 3))), 1), height - 2)
+        dx, dy = shift_x - shift, at_y - row
+        store(plan, (0, x), dx)
+        store(plan, (1, x), dy)
+        store(plan, (2, x), shift)
+        far = any_lane((maximum(absolute(dx), absolute(dy)) > 1) & (columns < width))
+        store(plan, (3, x), row * (1 - 2 * np.int32(far)))
+    for x in range(0, width, LANES):
+        dx, dy = load(plan, (0, x)), load(plan, (1, x))
+        i, j = x + int(plan[2, np.uintp(x)]), int(plan[3, np.uintp(x)])
+        if j < 0:
+            _gather(planes, count, count_from(i) + dx, dy - j, out, x)
             continue
         left, right, up, down = maximum(0 - dx, 0), maximum(dx, 0), maximum(0 - dy, 0), maximum(dy, 0)
         centre, level = 1 - absolute(dx), 1 - absolute(dy)
-        j, i = int(row), x + int(shift_x)
         for c in range(count):
             above = _blend(planes, j - 1, c, i, left, centre, right)
             beside = _blend(planes, j, c, i, left, centre, right)
@@ -104,16 +115,17 @@ def sample_row(planes: np.ndarray, y: int, u: np.ndarray, v: np.ndarray, out: np
 
 
 @inline
-def _blend(planes: np.ndarray, y: int, c: int, x: int, left: float, centre: float, right: float) -> float:
+def _blend(planes: np.ndarray, y: int, c: int, x: int, left: Vector, centre: Vector, right: Vector) -> Vector:
     return load(planes, (y, c, x - 1)) * left + load(planes, (y, c, x)) * centre + load(planes, (y, c, x + 1)) * right
 
 
 @inline
-def _sample_pixel(planes: np.ndarray, at_x: float, at_y: float, out: np.ndarray, x: int) -> None:
-    """Only the first lane is wanted: the others are overwritten by the next pixels, or land in the margin."""
-    i, j = int(at_x), min(int(at_y), len(planes) - 2)
-    dx, dy = at_x - np.float32(i), at_y - np.float32(j)
-    for c in range(planes.shape[1]):
-        above, below = load(planes, (j, c, i)), load(planes, (j + 1, c, i))
-        pair = above + (below - above) * dy
-        store(out, (c, x), lane(pair, 0) + (lane(pair, 1) - lane(pair, 0)) * dx)
+def _gather(planes: np.ndarray, count: int, at_x: Vector, at_y: Vector, out: np.ndarray, x: int) -> None:
+    i, j = truncate(at_x), minimum(truncate(at_y), len(planes) - 2)
+    dx, dy = at_x - to_floats(i), at_y - to_floats(j)
+    offsets = j * (planes.strides[0] // 4) + i
+    for c in range(count):
+        top_left, top_right = gather_pairs(planes, (0, c, 0), offsets)
+        bottom_left, bottom_right = gather_pairs(planes, (1, c, 0), offsets)
+        top, bottom = top_left + (top_right - top_left) * dx, bottom_left + (bottom_right - bottom_left) * dx
+        store(out, (c, x), top + (bottom - top) * dy)

@@ -7,7 +7,7 @@ import numpy as np
 
 from actionkernels.trajectories.compiling import helper, kernel
 from actionkernels.trajectories.planes import BYTE, FLOAT, as_plane, mirror_columns, new_planes
-from actionkernels.trajectories.vectors import LANES, load, repeat, store
+from actionkernels.trajectories.vectors import LANES, keep_rolled, load, repeat, store
 
 RATIO = np.float32(np.sqrt(2))
 BAND = 4  # rows resampled together, to share the loads of weights
@@ -109,6 +109,7 @@ def _resample_plane(
         for x in range(0, plane.shape[1], LANES):
             a = b = c = d = repeat(0.0)
             for i in range(row_weights.shape[1]):
+                keep_rolled()
                 a += load(plane, (from_a + i, x)) * row_weights[y, i, 0]
                 b += load(plane, (from_b + i, x)) * row_weights[y + 1, i, 0]
                 c += load(plane, (from_c + i, x)) * row_weights[y + 2, i, 0]
@@ -118,6 +119,7 @@ def _resample_plane(
         for block in range(len(column_starts)):
             a = b = c = d = repeat(0.0)
             for i in range(column_weights.shape[1]):
+                keep_rolled()
                 weights, x = load(column_weights, (block, i, 0)), np.uintp(column_starts[block] + i)
                 a += weights * band[0, x]
                 b += weights * band[1, x]

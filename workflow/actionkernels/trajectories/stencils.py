@@ -20,6 +20,7 @@ from actionkernels.trajectories.vectors import (
     emit_maximum,
     emit_minimum,
     loaded_type,
+    shuffle,
 )
 
 CONTRACT = ["contract"]
@@ -33,7 +34,14 @@ def load_along(typing: Code, image: Code, y: Code, x: Code, radius: Code) -> Cod
 
     def lower(context: Code, builder: Code, signature: Code, values: Code) -> Code:
         indices = [[values[1], builder.add(values[2], values[2].type(offset))] for offset in offsets]
-        return context.make_tuple(builder, result, _load_all(context, builder, image, values[0], indices))
+        vectors = dict(zip(offsets, _load_all(context, builder, image, values[0], indices), strict=True))
+        # Unaligned loads are the bottleneck, so offsets between multiples of four are shuffled out of those.
+        for offset in offsets:
+            step = offset % 4
+            if step and offset - step in vectors and offset - step + 4 in vectors:
+                order = [i + step if i % 4 + step < 4 else i + step + 4 for i in range(LANES)]
+                vectors[offset] = shuffle(builder, vectors[offset - step], vectors[offset - step + 4], order)
+        return context.make_tuple(builder, result, list(vectors.values()))
 
     return result(image, types.intp, types.intp, radius), lower
 

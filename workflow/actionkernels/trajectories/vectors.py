@@ -35,7 +35,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(manager.lookup(vector.dtype).get_value_type(), LANES))
 
 
-def _shuffle(builder: Code, first: Code, second: Code, order: list[int]) -> Code:
+def shuffle(builder: Code, first: Code, second: Code, order: list[int]) -> Code:
     return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(ir.IntType(32), len(order)), order))
 
 
@@ -44,7 +44,7 @@ def as_vector(context: Code, builder: Code, value: Code, given: Code, wanted: Ve
         return value
     empty = ir.Constant(context.get_value_type(wanted), None)
     first = builder.insert_element(empty, context.cast(builder, value, given, wanted.dtype), ir.IntType(32)(0))
-    return _shuffle(builder, first, first, [0] * LANES)
+    return shuffle(builder, first, first, [0] * LANES)
 
 
 def _common_type(*operands: Code) -> VectorType | None:
@@ -144,7 +144,7 @@ def lane_sum(typing: Code, vector: Code) -> Code:
     def lower(context: Code, builder: Code, signature: Code, values: Code) -> Code:
         total = values[0]
         for distance in (4, 2, 1):
-            swapped = _shuffle(builder, total, total, [lane ^ distance for lane in range(LANES)])
+            swapped = shuffle(builder, total, total, [lane ^ distance for lane in range(LANES)])
             total = _arithmetic("add")(builder, total, swapped)
         return builder.extract_element(total, ir.IntType(32)(0))
 
@@ -243,7 +243,7 @@ def store_pairs(typing: Code, array: Code, index: Code, even: Code, odd: Code) -
     """Write sixteen elements: even[0], odd[0], even[1], odd[1], ..."""
 
     def lower(context: Code, builder: Code, signature: Code, values: Code) -> None:
-        pairs = _shuffle(builder, *values[2:], [i // 2 + i % 2 * LANES for i in range(2 * LANES)])
+        pairs = shuffle(builder, *values[2:], [i // 2 + i % 2 * LANES for i in range(2 * LANES)])
         builder.store(pairs, _address(context, builder, signature, values, 2 * LANES), align=1)
 
     return types.void(array, index, even, odd), lower
@@ -255,7 +255,7 @@ def repeat_pair(typing: Code, array: Code, index: Code) -> Code:
 
     def lower(context: Code, builder: Code, signature: Code, values: Code) -> Code:
         pair = builder.load(_address(context, builder, signature, values, 2), align=1)
-        return _shuffle(builder, pair, pair, [0, 1] * (LANES // 2))
+        return shuffle(builder, pair, pair, [0, 1] * (LANES // 2))
 
     return loaded_type(array)(array, index), lower
 
@@ -271,3 +271,48 @@ def floats_at(typing: Code, address: Code) -> Code:
         return array._getvalue()
 
     return result(address), lower
+
+
+@intrinsic
+def gather_pairs(typing: Code, array: Code, index: Code, offsets: Code) -> Code:
+    """Two vectors: in each lane, the float that lies `offsets` elements past array[index], and the one after it."""
+    result = types.UniTuple(FLOATS, 2)
+
+    def lower(context: Code, builder: Code, signature: Code, values: Code) -> Code:
+        start = _address(context, builder, signature, values, 1)
+        halves = []
+        for lanes in (0, 1, 4, 5), (2, 3, 6, 7):  # an order that needs no shuffle across halves of a register
+            half = ir.Constant(ir.VectorType(ir.DoubleType(), 4), None)
+            for place, source in enumerate(lanes):
+                pointer = builder.gep(start, [builder.extract_element(values[2], ir.IntType(32)(source))])
+                pair = builder.load(builder.bitcast(pointer, ir.DoubleType().as_pointer()), align=1)
+                half = builder.insert_element(half, pair, ir.IntType(32)(place))
+            halves.append(builder.bitcast(half, _FLOATS))
+        orders = [[second + i for i in (0, 2, 8, 10, 4, 6, 12, 14)] for second in (0, 1)]
+        return context.make_tuple(builder, result, [shuffle(builder, halves[0], halves[1], order) for order in orders])
+
+    return result(array, index, offsets), lower
+
+
+@intrinsic
+def prefetch(typing: Code, array: Code, index: Code) -> Code:
+    """Start to bring array[index] into the cache. It need not exist."""
+
+    def lower(context: Code, builder: Code, signature: Code, values: Code) -> None:
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        pointer = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, word(0), word(2), word(1)])
+
+    return types.void(array, index), lower
+
+
+@intrinsic
+def keep_rolled(typing: Code) -> Code:
+    """Stop LLVM from unrolling the enclosing loop, which slows one that runs only a few times. Emits no instruction."""
+
+    def lower(context: Code, builder: Code, signature: Code, values: Code) -> None:
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+
+    return types.void(), lower
