@@ -4,8 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from actionkernels.datasets.benchmarks import BENCHMARKS, DEMO, Benchmark
+from actionkernels.datasets.fetching import sheet_or_folder
 from actionkernels.datasets.fingerprint import walk
 from actionkernels.datasets.layouts import Item
+from actionkernels.datasets.own import list_own
 from actionkernels.datasets.recordings import examine, identical_files, portable_root
 from actionkernels.datasets.table import ALWAYS_TRAINS, Clip, ClipTable, Recording
 from actionkernels.errors import FileError
@@ -30,7 +32,7 @@ def list_clips(
         if name == "demo" or name in BENCHMARKS:
             table = _list_benchmark(name, BENCHMARKS.get(name, DEMO), source, previous)
         else:
-            raise NotImplementedError
+            table = list_own(name, sheet_or_folder(source), previous, frame_rate, background, skip_unreadable)
     except OSError as error:
         raise FileError(error.filename or source, f"it cannot be read: {error.strerror}") from None
     if max_short_side is not None:

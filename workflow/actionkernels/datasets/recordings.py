@@ -13,6 +13,7 @@ import numpy as np
 from tqdm import tqdm
 
 from actionkernels.datasets.fingerprint import digest_of, stamp
+from actionkernels.datasets.similarity import signature
 from actionkernels.datasets.table import ClipTable, Recording
 from actionkernels.errors import FileError
 from actionkernels.video.names import frame_files
@@ -39,13 +40,30 @@ def portable_root(folder: Path) -> str:
 def examine(root: Path, paths: list[str], previous: ClipTable | None) -> list[Recording]:
     known = {(old.path, old.stamp): old for old in previous.recordings if not old.problem} if previous else {}
     recordings = []
-    for path in with_progress(paths, "Reading clips"):
+    for path in _with_progress(paths, "Reading clips"):
         current = stamp(root / path)
         recordings.append(known.get((path, current)) or _examine(root / path, Recording(path, "", current)))
     return recordings
 
 
-def with_progress(items: list, description: str) -> Iterable:
+def with_signatures(root: Path, recordings: list[Recording]) -> list[Recording]:
+    """Add the signatures that are missing, which decodes some frames of each of those videos."""
+    signed = []
+    for recording in _with_progress(recordings, "Looking for near-duplicates"):
+        if content_of(recording.path) == "video" and not recording.problem and not recording.signature:
+            try:
+                recording = replace(recording, signature=signature(root / recording.path, recording.seconds))
+            except FileError as error:
+                recording = replace(recording, problem=_problem(root / recording.path, error))
+        signed.append(recording)
+    return signed
+
+
+def _problem(location: Path, error: FileError) -> str:
+    return error.cause if Path(error.path) == location else f"{Path(error.path).name}: {error.cause}"
+
+
+def _with_progress(items: list, description: str) -> Iterable:
     return tqdm(items, description, unit=" files", delay=2, leave=False, disable=None)
 
 
@@ -65,7 +83,7 @@ def _examine(location: Path, recording: Recording) -> Recording:
             raise FileError(location, "it is not a regular file")
         return replace(_INSPECTORS[content_of(recording.path)](location, recording), digest=_hash(location))
     except FileError as error:
-        problem = error.cause if Path(error.path) == location else f"{Path(error.path).name}: {error.cause}"
+        problem = _problem(location, error)
     except OSError as error:
         problem = f"it cannot be read: {error.strerror or error}"
     return replace(recording, digest=digest_of([recording.path, problem]), problem=problem)

@@ -33,6 +33,10 @@ class Entry:
     start: float | None = None
     end: float | None = None
 
+    @property
+    def is_interval(self) -> bool:
+        return self.start is not None or self.end is not None
+
 
 @dataclass
 class Findings:
@@ -40,6 +44,10 @@ class Findings:
 
     problems: list[str]
     notes: list[str]
+
+
+def some(items: list[str], shown: int = 8) -> str:
+    return ", ".join(items[:shown]) + (f" and {len(items) - shown:,} more" if len(items) > shown else "")
 
 
 def named_files(sheet: Path) -> list[str]:
@@ -94,7 +102,8 @@ def _find_table(sheet: Path) -> tuple[str, Grid, int]:
             headers[key] = index
     if not headers:
         firsts = [next((row for row in grid if any(row)), []) for grid in grids.values()]
-        seen = ", ".join(max(firsts, key=len, default=[]))[:120]
+        widest = max(firsts, key=len, default=[])
+        seen = ", ".join(widest)[:120]
         cause = "no row has the headings 'video' and 'label', separated by a comma, semicolon or tab"
         raise FileError(sheet, f"{cause}; the first row is {seen!r}" if seen else "the sheet is empty")
     is_workbook = sheet.suffix.lower() in WORKBOOK_SUFFIXES

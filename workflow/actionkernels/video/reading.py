@@ -18,7 +18,7 @@ _SEEK_BEYOND = 3.0  # seconds; over a shorter gap, decoding on is cheaper than g
 def probe(path: str | PathLike[str]) -> VideoInfo:
     """Read the header and the first frame. Raises FileError for a file that is unreadable or visibly truncated."""
     with open_source(Path(path)) as source:
-        return source.info
+        return source.measure()
 
 
 def scaled_size(width: int, height: int, max_short_side: int | None) -> tuple[int, int]:

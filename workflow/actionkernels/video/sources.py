@@ -2,9 +2,10 @@
 
 import os
 import stat
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
@@ -53,6 +54,7 @@ def _check_size(path: Path, width: int, height: int) -> None:
 class VideoFile:
     def __init__(self, path: Path, container: InputContainer) -> None:
         self._path, self._container = path, container
+        self._format = container.format.name.split(",")[0]
         streams = [s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
         if not streams:
             raise FileError(path, "it has no video stream")
@@ -63,6 +65,9 @@ class VideoFile:
         stream.codec_context.thread_count = 1
         self._rate = self._frame_rate()
         self._reformatter = VideoReformatter()
+
+        self._packet_count, self._end = 0, 0.0
+        self._packets = self._demux()
 
         # Only a decoded frame tells the rotation.
         self._decoded = self._decode()
@@ -88,15 +93,32 @@ class VideoFile:
         return max(0, self._container.duration or 0) / av.time_base
 
     def _timestamp(self, frame: av.VideoFrame) -> float | None:
-        ticks, time_base = frame.best_effort_timestamp, self._stream.time_base
+        # AVI stores no display times, and FFmpeg's guesses are off by a frame where there are B-frames.
+        ticks = frame.dts if self._format == "avi" else frame.best_effort_timestamp
+        time_base = self._stream.time_base
         return None if ticks is None or time_base is None else ticks * time_base.numerator / time_base.denominator
+
+    def _demux(self) -> Iterator[av.Packet]:
+        for packet in self._container.demux(self._stream):
+            self._packet_count += bool(packet.size)
+            if packet.pts is not None and packet.time_base:
+                self._end = max(self._end, packet.pts * float(packet.time_base))
+            yield packet
+
+    def measure(self) -> VideoInfo:
+        """`info`, with the length counted from the packets where no header gives it. No frames can be read after."""
+        if self.info.seconds and self._format not in ("mpeg", "mpegvideo"):
+            return self.info
+        deque(self._packets, maxlen=0)
+        seconds = max(self._packet_count / self._rate, self._end - self._origin + 1 / self._rate)
+        return replace(self.info, seconds=seconds, frames=self._packet_count)
 
     def _decode(self) -> Iterator[av.VideoFrame]:
         decoded = failed = 0
-        for packet in self._container.demux(self._stream):
+        for packet in self._packets:
             try:
                 frames = self._stream.decode(packet)
-            except (av.InvalidDataError, av.error.PermissionError, av.error.ValueError):
+            except (av.InvalidDataError, av.error.PermissionError, av.error.ArgumentError):
                 failed += bool(decoded)  # a stream cut between key frames starts with failures
                 continue
             for frame in frames:
@@ -104,13 +126,16 @@ class VideoFile:
                 decoded += 1
                 yield frame
         if failed > max(1, _DAMAGED_SHARE * decoded):
-            raise FileError(self._path, f"it is damaged: {failed} of {failed + decoded} frames cannot be decoded")
+            raise FileError(self._path, f"it is damaged: {failed} frames cannot be decoded")
 
     def timed_frames(self) -> Iterator[tuple[float, av.VideoFrame]]:
         """Every frame with its time in seconds, which starts at 0 and always rises."""
-        longest_gap = _TIME_JUMP if self._container.format.flags & av.format.Flags.ts_discont.value else np.inf
-        origin, time = self._origin, -1 / self._rate
-        for frame in self._decoded:
+        return self._timed(self._decoded, -1 / self._rate)
+
+    def _timed(self, frames: Iterator[av.VideoFrame], time: float) -> Iterator[tuple[float, av.VideoFrame]]:
+        longest_gap = _TIME_JUMP if self._format in ("mpeg", "mpegts") else np.inf
+        origin = self._origin
+        for frame in frames:
             stamp = self._timestamp(frame)
             if stamp is not None and 0 < stamp - origin - time <= longest_gap:
                 time = stamp - origin
@@ -122,10 +147,11 @@ class VideoFile:
 
     def frames_from(self, seconds: float) -> Iterator[tuple[float, av.VideoFrame]] | None:
         """Frames from a key frame at or before a time, or None if the file has no index that leads to one."""
-        if not self._stream.time_base or self._container.format.name.split(",")[0] not in ("avi", "mov", "matroska"):
+        if not self._stream.time_base or self._format not in ("avi", "mov", "matroska"):
             return None
         self._container.seek(int((self._origin + seconds) / self._stream.time_base), stream=self._stream)
-        return (((self._timestamp(frame) or 0.0) - self._origin, frame) for frame in self._decode())
+        self._packets = self._demux()
+        return self._timed(self._decode(), -1 / self._rate)
 
     def to_bgr(self, frame: av.VideoFrame, width: int, height: int) -> np.ndarray:
         if self._quarter_turns % 2:
@@ -154,12 +180,15 @@ class FrameFolder:
                 _check_size(path, *header.size)
         except Image.DecompressionBombError:
             raise FileError(path, f"it is past the limit of {MAX_LONG_SIDE}x{MAX_SHORT_SIDE}") from None
-        except Image.UnidentifiedImageError:
-            raise FileError(path, "it is not an image") from None
+        except OSError as error:
+            raise FileError(path, error.strerror or "it is not an image, or is truncated") from None
         image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
         if image is None:
             raise FileError(path, "the image is damaged or truncated")
         return image
+
+    def measure(self) -> VideoInfo:
+        return self.info
 
     def timed_frames(self) -> Iterator[tuple[float, Path]]:
         return self.frames_from(0.0)

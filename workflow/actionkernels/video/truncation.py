@@ -9,6 +9,8 @@ from typing import BinaryIO
 
 from av.container import InputContainer
 
+_ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+
 
 def is_truncated(file: BinaryIO, size: int, container: InputContainer) -> bool:
     def read(offset: int, count: int) -> bytes:
@@ -29,6 +31,12 @@ def is_truncated(file: BinaryIO, size: int, container: InputContainer) -> bool:
                 return _program_stream_end(read, size) > size
             case "mpegts":
                 return all(size % packet_size for packet_size in (188, 192, 204))
+            case "flv":
+                last_tag = int.from_bytes(read(size - 4, 4), "big")  # each tag is followed by its length
+                return last_tag > size - 4 or int.from_bytes(read(size - 3 - last_tag, 3), "big") + 11 != last_tag
+            case "asf":
+                _, _, properties = read(0, 1 << 16).partition(_ASF_FILE_PROPERTIES)
+                return int.from_bytes(properties[24:32], "little") > size
         return False
     finally:
         file.seek(position)

@@ -1,0 +1,112 @@
+"""Decides which of a user's clips must stay together, and deals these groups into folds."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+
+import numpy as np
+
+from actionkernels.datasets.fingerprint import digest_of
+from actionkernels.datasets.sheets import Entry
+from actionkernels.datasets.similarity import similar_pairs
+
+FOLDS = 5
+
+
+def join(*keyings: Sequence[Hashable]) -> list[int]:
+    """Join the items that share a key in any of the keyings. An item's group is the index of its first member."""
+    leaders = list(range(len(keyings[0])))
+
+    def leader(item: int) -> int:
+        while leaders[item] != item:
+            leaders[item] = leaders[leaders[item]]
+            item = leaders[item]
+        return item
+
+    for keys in keyings:
+        first: dict[Hashable, int] = {}
+        for item, key in enumerate(keys):
+            low, high = sorted((leader(item), leader(first.setdefault(key, item))))
+            leaders[high] = low
+    return [leader(item) for item in range(len(leaders))]
+
+
+def groups_by_class(entries: Iterable[Entry], groups: Iterable[Hashable]) -> dict[str, set[Hashable]]:
+    spread = defaultdict(set)
+    for entry, group in zip(entries, groups, strict=True):
+        for label in entry.labels:
+            spread[label].add(group)
+    return spread
+
+
+def near_duplicates(entries: list[Entry], signatures: dict[str, str]) -> list[int]:
+    """A key for each entry, shared by near-duplicates. `signatures` has those of the readable files, by path.
+
+    Copies of the same footage always share one. So do the clips of one scene, such as overlapping cuts of a video, if
+    that scene would give their class away: they have the same labels, and are at most half of the clips that do.
+    """
+    paths = list(signatures)
+    scenes, footage = np.arange(len(paths)), np.arange(len(paths))
+    for index, *matches in similar_pairs(list(signatures.values())):
+        for keys, others in zip((scenes, footage), matches, strict=True):
+            if (keys[others] != keys[index]).any():
+                keys[np.isin(keys, keys[others])] = keys[index]
+
+    scene_of, footage_of = (dict(zip(paths, keys.tolist(), strict=True)) for keys in (scenes, footage))
+    totals = Counter(entry.labels for entry in entries)
+    members: dict[int | None, Counter] = defaultdict(Counter)
+    for entry in entries:
+        members[scene_of.get(entry.path)][entry.labels] += 1
+    telling = {
+        scene
+        for scene, counts in members.items()
+        if scene is not None and len(counts) == 1 and all(2 * n <= totals[labels] for labels, n in counts.items())
+    }
+    return join(
+        [footage_of.get(entry.path, entry.path) for entry in entries],
+        [scene if (scene := scene_of.get(entry.path)) in telling else entry.path for entry in entries],
+    )
+
+
+def overlaps(entries: list[Entry]) -> list[int]:
+    """For intervals of one recording: a number for each that rises with time, shared by those that overlap."""
+    runs, run, reach = [0] * len(entries), -1, 0.0
+    for index in sorted(range(len(entries)), key=lambda index: entries[index].start or 0):
+        run += (entries[index].start or 0) >= reach
+        runs[index], reach = run, max(reach, entries[index].end or math.inf)
+    return runs
+
+
+def time_blocks(entries: list[Entry]) -> list[int]:
+    """Five consecutive blocks with about as many intervals each, or fewer if overlaps allow no more."""
+    runs = overlaps(entries)
+    sizes = np.bincount(runs)
+    blocks, block, filled = [], 0, 0
+    for run, size in enumerate(sizes):
+        is_full = filled + size / 2 > len(entries) * (block + 1) / FOLDS
+        is_needed = len(sizes) - run < FOLDS - block
+        block += bool(run and block < FOLDS - 1 and (is_full or is_needed))
+        blocks.append(block)
+        filled += size
+    return [blocks[run] for run in runs]
+
+
+def stratified_folds(labels: Sequence[Sequence[str]], groups: Sequence[str]) -> dict[str, int]:
+    """Each group's fold, of five or one a group if fewer, spreading every class as evenly as whole groups allow."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for clip_labels, group in zip(labels, groups, strict=True):
+        counts[group].update(clip_labels)
+    totals = Counter(label for clip_labels in labels for label in clip_labels)
+    shares = {group: {label: n / totals[label] for label, n in count.items()} for group, count in counts.items()}
+
+    held: list[dict[str, float]] = [defaultdict(float) for _ in range(min(FOLDS, len(counts)))]
+    sizes = [0] * len(held)
+    folds = {}
+    # The groups that matter most to some class go first. The digest shuffles the rest, whatever the sheet's order.
+    for group in sorted(shares, key=lambda group: (-max(shares[group].values(), default=0), digest_of([group]))):
+        crowding = [round(sum(share * fold[label] for label, share in shares[group].items()), 12) for fold in held]
+        folds[group] = fold = min(range(len(held)), key=lambda fold: (crowding[fold], sizes[fold]))
+        sizes[fold] += max(1, counts[group].total())
+        for label, share in shares[group].items():
+            held[fold][label] += share
+    return folds
