@@ -3,9 +3,9 @@ rule fetch_dataset:
     output:
         layout.FETCHED,
     log:
-        layout.LOGS + "/fetch_dataset.log",
+        layout.LOGS + "fetch_dataset.log",
     benchmark:
-        layout.TIMES + "/fetch_dataset.tsv"
+        layout.TIMES + "fetch_dataset.tsv"
     localrule: True
     conda:
         ENVIRONMENT
@@ -48,9 +48,9 @@ checkpoint list_clips:
     output:
         layout.CLIPS,
     log:
-        layout.LOGS + "/list_clips.log",
+        layout.LOGS + "list_clips.log",
     benchmark:
-        layout.TIMES + "/list_clips.tsv"
+        layout.TIMES + "list_clips.tsv"
     conda:
         ENVIRONMENT
     threads: 1

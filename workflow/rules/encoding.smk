@@ -5,9 +5,9 @@ rule fit_vocabulary:
     output:
         layout.VOCABULARY,
     log:
-        layout.LOGS + "/{study}/fit_vocabulary.{scope}.log",
+        layout.LOGS + "{study}/fit_vocabulary.{scope}.log",
     benchmark:
-        layout.TIMES + "/{study}/fit_vocabulary.{scope}.tsv"
+        layout.TIMES + "{study}/fit_vocabulary.{scope}.tsv"
     conda:
         ENVIRONMENT
     threads: VOCABULARY.threads
@@ -29,9 +29,9 @@ rule encode:
         layout.ENCODINGS,
         temp(layout.PACKED),
     log:
-        layout.LOGS + "/{study}/encode.{scope}.{shard}.log",
+        layout.LOGS + "{study}/encode.{scope}.{shard}.log",
     benchmark:
-        layout.TIMES + "/{study}/encode.{scope}.{shard}.tsv"
+        layout.TIMES + "{study}/encode.{scope}.{shard}.tsv"
     conda:
         ENVIRONMENT
     threads: 1

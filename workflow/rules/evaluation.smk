@@ -5,9 +5,9 @@ rule evaluate:
     output:
         layout.DECISIONS,
     log:
-        layout.LOGS + "/{study}/evaluate.{scope}.{batch}.log",
+        layout.LOGS + "{study}/evaluate.{scope}.{batch}.log",
     benchmark:
-        layout.TIMES + "/{study}/evaluate.{scope}.{batch}.tsv"
+        layout.TIMES + "{study}/evaluate.{scope}.{batch}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
@@ -28,9 +28,9 @@ rule collect_outcome:
     output:
         layout.OUTCOME,
     log:
-        layout.LOGS + "/{study}/collect_outcome.log",
+        layout.LOGS + "{study}/collect_outcome.log",
     benchmark:
-        layout.TIMES + "/{study}/collect_outcome.tsv"
+        layout.TIMES + "{study}/collect_outcome.tsv"
     conda:
         ENVIRONMENT
     threads: 1

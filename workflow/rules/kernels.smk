@@ -5,9 +5,9 @@ rule compute_grams:
     output:
         layout.GRAMS,
     log:
-        layout.LOGS + "/{study}/compute_grams.{scope}.{batch}.log",
+        layout.LOGS + "{study}/compute_grams.{scope}.{batch}.log",
     benchmark:
-        layout.TIMES + "/{study}/compute_grams.{scope}.{batch}.tsv"
+        layout.TIMES + "{study}/compute_grams.{scope}.{batch}.tsv"
     conda:
         ENVIRONMENT
     threads: 1

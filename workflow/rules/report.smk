@@ -28,9 +28,9 @@ rule list_predictions:
     output:
         layout.PREDICTIONS,
     log:
-        layout.LOGS + "/list_predictions.log",
+        layout.LOGS + "list_predictions.log",
     benchmark:
-        layout.TIMES + "/list_predictions.tsv"
+        layout.TIMES + "list_predictions.tsv"
     conda:
         ENVIRONMENT
     threads: 1

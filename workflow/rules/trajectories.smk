@@ -5,9 +5,9 @@ rule extract:
     output:
         layout.STORE_LIST,
     log:
-        layout.LOGS + "/{extractor}/extract.{shard}.log",
+        layout.LOGS + "{extractor}/extract.{shard}.log",
     benchmark:
-        layout.TIMES + "/{extractor}/extract.{shard}.tsv"
+        layout.TIMES + "{extractor}/extract.{shard}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
@@ -28,9 +28,9 @@ rule index_trajectories:
     output:
         layout.INDEX,
     log:
-        layout.LOGS + "/{extractor}/index_trajectories.log",
+        layout.LOGS + "{extractor}/index_trajectories.log",
     benchmark:
-        layout.TIMES + "/{extractor}/index_trajectories.tsv"
+        layout.TIMES + "{extractor}/index_trajectories.tsv"
     conda:
         ENVIRONMENT
     threads: 1

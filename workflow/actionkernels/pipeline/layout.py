@@ -16,8 +16,8 @@ CLIPS = DATASET + "/clips.json"
 PREVIOUS_CLIPS = DATASET + "/.clips.json"  # Snakemake deletes a rule's output before the job that could reuse it
 PREDICTIONS = DATASET + "/predictions.csv"
 MODEL = DATASET + "/model.npz"
-LOGS = DATASET + "/logs"
-TIMES = DATASET + "/benchmarks"
+LOGS = DATASET + "/logs/"
+TIMES = DATASET + "/benchmarks/"
 
 TRAJECTORIES = DATASET + "/trajectories/{extractor}"
 STORE = TRAJECTORIES + "/{key}/{digest}.traj"  # no rule's output, so that a failed job loses no finished recording
