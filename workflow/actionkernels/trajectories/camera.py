@@ -7,7 +7,7 @@ A camera motion is eight numbers m: the point (x, y) goes to
 import numpy as np
 
 from actionkernels.trajectories.compiling import helper, inline, kernel
-from actionkernels.trajectories.planes import FLOAT, new_planes, sample_row
+from actionkernels.trajectories.planes import FLOAT, mirror_ends, new_planes, sample_row
 from actionkernels.trajectories.stencils import load_down
 from actionkernels.trajectories.vectors import (
     LANES,
@@ -25,7 +25,6 @@ from actionkernels.trajectories.vectors import (
 
 FEWEST_PAIRS = 51
 FEWEST_INLIERS = 26
-TOLERANCE = 1.0  # pixels between an inlier and where the camera's motion puts it
 # With parallax, several motions have nearly as many inliers. RANSAC's usual stopping rule picks among them by chance.
 TRIALS = 768
 UNANIMOUS = 0.9  # a share of inliers that ends the search
@@ -48,8 +47,11 @@ def _displacement(motion: np.ndarray, x: Vector, y: Vector) -> tuple[Vector, Vec
 
 
 @kernel
-def estimate_motion(corners: np.ndarray, flow: np.ndarray) -> np.ndarray:
-    """The motion that most of the (n, 2) corners follow in the flow, by seeded RANSAC and least squares."""
+def estimate_motion(corners: np.ndarray, flow: np.ndarray, tolerance: float) -> np.ndarray:
+    """The motion that most of the (n, 2) corners follow in the flow, by seeded RANSAC and least squares.
+
+    A corner follows a motion if its flow is within `tolerance` pixels of it.
+    """
     count = len(corners)
     pairs = new_planes(1, 4, count, FLOAT)[0]  # x, y, u, v
     for i in range(count):
@@ -57,13 +59,13 @@ def estimate_motion(corners: np.ndarray, flow: np.ndarray) -> np.ndarray:
         pairs[0, i], pairs[1, i], pairs[2, i], pairs[3, i] = x, y, flow[0, y, x], flow[1, y, x]
     store(pairs, (2, count), np.nan)  # the lanes past the end are never inliers
     motion, trial, system = np.empty(8), np.empty(8), np.empty((8, 9))
-    if count < FEWEST_PAIRS or _consensus(pairs, trial, motion) < FEWEST_INLIERS:
+    if count < FEWEST_PAIRS or _consensus(pairs, tolerance, trial, motion) < FEWEST_INLIERS:
         for i in range(8):
             motion[i] = 0
         return motion
     equations = new_planes(2, 9, count, FLOAT)
     for _ in range(REFITS):
-        _inlier_equations(pairs, motion, equations)
+        _inlier_equations(pairs, tolerance, motion, equations)
         _normal_equations(equations, system)
         if _solve(system, trial):
             for i in range(8):
@@ -81,7 +83,7 @@ def _draw(state: int, pairs: np.ndarray) -> tuple[int, Point, Point]:
 
 
 @helper
-def _consensus(pairs: np.ndarray, trial: np.ndarray, best: np.ndarray) -> int:
+def _consensus(pairs: np.ndarray, tolerance: float, trial: np.ndarray, best: np.ndarray) -> int:
     """Set `best` to the motion through four pairs that has the most inliers, and return their number."""
     most, state = 0, 1
     for _ in range(TRIALS):
@@ -90,9 +92,9 @@ def _consensus(pairs: np.ndarray, trial: np.ndarray, best: np.ndarray) -> int:
         state, p2, q2 = _draw(state, pairs)
         state, p3, q3 = _draw(state, pairs)
         _through_four((p0, p1, p2, p3), (q0, q1, q2, q3), trial)
-        if _count_inliers(pairs, trial, PREVIEW) * PREVIEW < PROMISING * most:
+        if _count_inliers(pairs, tolerance, trial, PREVIEW) * PREVIEW < PROMISING * most:
             continue
-        inliers = _count_inliers(pairs, trial, 1)
+        inliers = _count_inliers(pairs, tolerance, trial, 1)
         if inliers > most:
             most = inliers
             for i in range(8):
@@ -134,30 +136,30 @@ def _through_four(p: tuple[Point, ...], q: tuple[Point, ...], motion: np.ndarray
 
 
 @inline
-def _residuals(pairs: np.ndarray, i: int, motion: np.ndarray) -> tuple[Vector, Vector, Vector]:
+def _residuals(pairs: np.ndarray, tolerance: float, i: int, motion: np.ndarray) -> tuple[Vector, Vector, Vector]:
     """How far eight pairs are from a motion, and which are inliers. The denominator, close to 1, is multiplied out."""
     x, y, u, v = load_down(pairs, (0, 1, 2, 3), i)
     tilt = x * motion[6] + y * motion[7]
     du = u + (x + u) * tilt - (x * motion[0] + (y * motion[1] + motion[2]))
     dv = v + (y + v) * tilt - (x * motion[3] + (y * motion[4] + motion[5]))
-    return du, dv, du * du + dv * dv <= TOLERANCE**2
+    return du, dv, du * du + dv * dv <= tolerance * tolerance
 
 
 @inline
-def _count_inliers(pairs: np.ndarray, motion: np.ndarray, step: int) -> int:
+def _count_inliers(pairs: np.ndarray, tolerance: float, motion: np.ndarray, step: int) -> int:
     total = repeat(0)
     for i in range(0, pairs.shape[1], step * LANES):
-        total += where(_residuals(pairs, i, motion)[2], 1, 0)
+        total += where(_residuals(pairs, tolerance, i, motion)[2], 1, 0)
     return lane_sum(total)
 
 
 @helper
-def _inlier_equations(pairs: np.ndarray, motion: np.ndarray, equations: np.ndarray) -> None:
+def _inlier_equations(pairs: np.ndarray, tolerance: float, motion: np.ndarray, equations: np.ndarray) -> None:
     """Each pair's two linear equations in a correction to the motion, right-hand side last; zeros for outliers."""
     zero, one = repeat(0.0), repeat(1.0)
     for i in range(0, pairs.shape[1], LANES):
         x, y, u, v = load_down(pairs, (0, 1, 2, 3), i)
-        du, dv, inlier = _residuals(pairs, i, motion)
+        du, dv, inlier = _residuals(pairs, tolerance, i, motion)
         along = (x, y, one, zero, zero, zero, x * (0 - x - u), y * (0 - x - u), du)
         down = (zero, zero, zero, x, y, one, x * (0 - y - v), y * (0 - y - v), dv)
         for j in range(9):
@@ -225,3 +227,24 @@ def _stabilise(earlier: np.ndarray, later: np.ndarray, motion: np.ndarray, rows:
         for x in range(0, width, LANES):
             grey = to_floats(truncate(load(moved, (0, x)) + 0.5))
             store(out, (y, x), where(load(moved, (1, x)) > 0, grey, load(earlier, (y, x))))
+
+
+@kernel
+def subtract_motion(flow: np.ndarray, motion: np.ndarray, scale: float, gain: float) -> np.ndarray:
+    """`gain` times what is left of a level's flow without the camera's, with mirrored columns."""
+    out = new_planes(2, flow.shape[1], flow.shape[2], FLOAT)
+    _subtract_motion(flow, motion, scale, gain, out)
+    return out
+
+
+@helper
+def _subtract_motion(flow: np.ndarray, motion: np.ndarray, scale: float, gain: float, out: np.ndarray) -> None:
+    _, height, width = flow.shape
+    offset = (scale - 1) / 2  # between the centres of the first pixel at this level and at full size
+    for y in range(height):
+        for x in range(0, width, LANES):
+            u, v = _displacement(motion, count_from(x) * scale + offset, repeat(y * scale + offset))
+            store(out, (0, y, x), (load(flow, (0, y, x)) - u * (1 / scale)) * gain)
+            store(out, (1, y, x), (load(flow, (1, y, x)) - v * (1 / scale)) * gain)
+        mirror_ends(out[0], y)
+        mirror_ends(out[1], y)

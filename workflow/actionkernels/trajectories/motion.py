@@ -1,14 +1,24 @@
 """Everything about a frame, or a pair of frames, that does not depend on the trajectories."""
 
+import math
+from dataclasses import replace
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from actionkernels.trajectories.camera import estimate_motion, stabilise
+from actionkernels.trajectories.camera import estimate_motion, stabilise, subtract_motion
 from actionkernels.trajectories.corners import corner_strength, strongest_corners
 from actionkernels.trajectories.flow import FlowPyramid
 from actionkernels.trajectories.planes import FLOAT, as_plane
-from actionkernels.trajectories.pyramid import Level, byte_pyramid
+from actionkernels.trajectories.pyramid import byte_pyramid, pyramid_levels
+from actionkernels.trajectories.settings import TrackSettings
+
+INLIER_DISTANCE = 1.0  # full-size pixels between a background corner and where the camera's motion puts it
+
+# `fast` works at half size where that leaves enough to see.
+LEAST_SIDE_TO_HALVE = 200
+LEAST_PATCH_TO_HALVE = 16
 
 
 class Frame(NamedTuple):
@@ -26,22 +36,38 @@ class Motion(NamedTuple):
 
 
 class MotionEstimator:
-    """Keeps no state, so any number of threads may share one."""
+    """For frames of one shape. It keeps no state, so any number of threads may share it.
 
-    def __init__(self, levels: list[Level], method: str) -> None:
-        self.levels = levels
-        self.method = method
-        self._pyramid = FlowPyramid(levels)
+    Attributes:
+        zoom: the factor by which frames are shrunk before anything else.
+        settings: the given ones, in shrunk pixels.
+        levels: the pyramid over the shrunk frame.
+    """
+
+    def __init__(self, height: int, width: int, settings: TrackSettings) -> None:
+        halve = min(height, width) >= LEAST_SIDE_TO_HALVE and settings.patch >= LEAST_PATCH_TO_HALVE
+        self.zoom = zoom = 2 if halve and settings.method == "fast" else 1
+        self.settings = replace(settings, patch=settings.patch // zoom, stride=math.ceil(settings.stride / zoom))
+        self.levels = pyramid_levels(height // zoom, width // zoom, self.settings.patch, settings.levels)
+        self._pyramid = FlowPyramid(self.levels)
 
     def prepare(self, frame: np.ndarray) -> Frame:
+        if self.zoom > 1:
+            height, width, _ = self.levels[0]
+            frame = frame[: height * self.zoom, : width * self.zoom]
+            frame = cv2.resize(frame, (width, height), interpolation=cv2.INTER_AREA)
         images = byte_pyramid(frame, self.levels)
         grey = as_plane(frame, FLOAT)
         return Frame(grey, images, [corner_strength(image) for image in images], list(self._pyramid.expansions(grey)))
 
     def between(self, earlier: Frame, later: Frame, boxes: np.ndarray | None) -> Motion:
         flows = self._pyramid.flows(earlier.expansions, later.expansions)
-        if self.method == "dt":
+        if self.settings.method == "dt":
             return Motion(flows, flows)
-        camera = estimate_motion(strongest_corners(*earlier.strengths[0], boxes), flows[0])
+        corners = strongest_corners(*earlier.strengths[0], None if boxes is None else boxes / self.zoom)
+        camera = estimate_motion(corners, flows[0], INLIER_DISTANCE / self.zoom)
+        if self.settings.method == "fast":
+            at_levels = zip(flows, self.levels, strict=True)
+            return Motion(flows, [subtract_motion(flow, camera, level.scale, self.zoom) for flow, level in at_levels])
         stabilised = stabilise(earlier.grey, later.grey, camera)
         return Motion(flows, self._pyramid.flows(earlier.expansions, self._pyramid.expansions(stabilised)))

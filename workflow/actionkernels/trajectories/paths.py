@@ -23,8 +23,10 @@ LEAST_OWN_MOTION = 1
 class Paths:
     """The points of the last length + 1 frames, oldest trajectory first within each frame."""
 
-    def __init__(self, level: Level, settings: TrackSettings) -> None:
+    def __init__(self, level: Level, settings: TrackSettings, zoom: int) -> None:
+        """`zoom` is the factor by which the frames were shrunk; the level and the settings are in shrunk pixels."""
         self.level = level
+        self.zoom = zoom
         self.settings = settings
         self._grid_cells = (level.height // settings.stride) * (level.width // settings.stride)
         self._points = np.empty((settings.length + 1, 2 * self._grid_cells), POINT)
@@ -43,11 +45,11 @@ class Paths:
     def advance(self, frame: int, flow: np.ndarray, own_flow: np.ndarray) -> np.ndarray:
         """Follow `flow` into a frame. Returns the header and shape of each trajectory that ends there and is accepted.
 
-        `own_flow` is the flow less the camera's. Columns 7 to 9 are not set.
+        `own_flow` is the flow less the camera's, times `zoom`. Columns 7 to 9 are not set.
         """
         _advance(self._points, self._counts, frame, flow, own_flow)
         stabilised = self.settings.method != "dt"
-        summaries, self._accepted = _judge(self._points, self._counts, frame, self.level.scale, stabilised)
+        summaries, self._accepted = _judge(self._points, self._counts, frame, self.level.scale, self.zoom, stabilised)
         return summaries
 
     def accepted_points(self, frame: int) -> np.ndarray:
@@ -57,7 +59,7 @@ class Paths:
         for back in range(slots):
             points = self._points[(frame - back) % slots, index]
             paths[:, -1 - back, 0], paths[:, -1 - back, 1], index = points["x"], points["y"], points["parent"]
-        return paths * self.level.scale
+        return paths * (self.level.scale * self.zoom)
 
     def aim(self, frame: int, rows: np.ndarray) -> None:
         """Send the histograms of the trajectories just accepted to `rows`, which the caller must keep alive."""
@@ -122,7 +124,7 @@ def _advance(points: np.ndarray, counts: np.ndarray, frame: int, flow: np.ndarra
 
 @kernel
 def _judge(
-    points: np.ndarray, counts: np.ndarray, frame: int, scale: float, stabilised: bool
+    points: np.ndarray, counts: np.ndarray, frame: int, scale: float, zoom: int, stabilised: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     length, slot = len(points) - 1, frame % len(points)
     ended = 0
@@ -135,7 +137,7 @@ def _judge(
         index, at = last, slot
         for step in range(length, -1, -1):
             point = points[at, index]
-            path[step, 0], path[step, 1] = point.x * np.float32(scale), point.y * np.float32(scale)
+            path[step, 0], path[step, 1] = point.x * np.float32(scale * zoom), point.y * np.float32(scale * zoom)
             path[step, 2], path[step, 3] = point.u * scale, point.v * scale
             index, at = point.parent, at - 1 if at else length
         if _summarise(path, stabilised, summaries[count]):

@@ -18,7 +18,6 @@ from actionkernels.errors import UserError
 from actionkernels.trajectories.histograms import describe
 from actionkernels.trajectories.motion import Frame, Motion, MotionEstimator
 from actionkernels.trajectories.paths import Paths
-from actionkernels.trajectories.pyramid import Level, pyramid_levels
 from actionkernels.trajectories.settings import TrackSettings
 
 LAST_POSITION = 0.999  # the most that columns 7 to 9 may hold
@@ -37,7 +36,7 @@ def track(
     """Yield, for each frame, the trajectories that end in it.
 
     Args:
-        frames: (height, width) uint8 grey images of one size. They are read `length` frames ahead, and a few more with threads.
+        frames: (height, width) uint8 grey images of one size. They are read at least `length` frames ahead.
         settings: what to extract.
         threads: how many to compute on. The rows do not depend on it.
         boxes: for each frame, (n, 4) left, top, right and bottom of regions that say nothing of the camera's motion.
@@ -54,11 +53,11 @@ def track(
     first = next(frames, None)
     if first is None:
         return
-    levels = pyramid_levels(*first.shape, settings.patch, settings.levels)
-    estimator = MotionEstimator(levels, settings.method)
+    height, width = first.shape
+    estimator = MotionEstimator(height, width, settings)
     with _workers(threads) as start:
         # The pool is drained before the tracker goes, so no task outlives the rows that it writes to.
-        tracker = _Tracker(levels, settings, start, on_paths)
+        tracker = _Tracker(estimator, (width, height), start, on_paths)
         ahead = threads if threads > 1 else 0
         for frame, motion in _motions(chain([first], frames), estimator, boxes, start, ahead):
             yield from tracker.add(frame, motion)
@@ -128,12 +127,17 @@ def _motions(
 
 class _Tracker:
     def __init__(
-        self, levels: list[Level], settings: TrackSettings, start: Start, on_paths: Callable[[np.ndarray], None] | None
+        self,
+        estimator: MotionEstimator,
+        size: tuple[int, int],
+        start: Start,
+        on_paths: Callable[[np.ndarray], None] | None,
     ) -> None:
         self.on_paths = on_paths
-        self.settings = settings
+        self.settings = estimator.settings
+        self.size = np.array(size, np.float32)
         self.start = start
-        self.paths = [Paths(level, settings) for level in levels]
+        self.paths = [Paths(level, self.settings, estimator.zoom) for level in estimator.levels]
         self.frames = 0  # added so far
         self.described = 0  # frames whose histograms are started
         self.images: deque[list[np.ndarray]] = deque()  # of frames not yet described
@@ -171,8 +175,7 @@ class _Tracker:
                 part[:, : summaries.shape[1]] = summaries
                 paths.aim(self.frames, part)
                 first += len(summaries)
-        height, width, _ = self.paths[0].level
-        rows[:, 7:9] = np.minimum(rows[:, 1:3] / np.float32((width, height)), LAST_POSITION)
+        rows[:, 7:9] = np.minimum(rows[:, 1:3] / self.size, LAST_POSITION)
         rows[:, 9] = 0
         return rows
 

@@ -212,7 +212,14 @@ def loaded_type(array: Code) -> VectorType:
     return {types.float32: FLOATS, types.uint8: FLOATS, types.int32: INTEGERS}[array.dtype]
 
 
+def _align_stack(builder: Code) -> None:
+    """Otherwise vectors that spill from registers straddle cache lines, or pages, as luck has it."""
+    builder.function.attributes.add("nounwind")  # llvmlite prints no alignment for a function without attributes
+    builder.function.attributes.alignstack = 4 * LANES
+
+
 def emit_load(builder: Code, pointer: Code) -> Code:
+    _align_stack(builder)
     vector = builder.load(pointer, align=1)
     return builder.uitofp(vector, _FLOATS) if vector.type.element == ir.IntType(8) else vector
 
