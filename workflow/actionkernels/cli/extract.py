@@ -1,9 +1,10 @@
 """`actionkernels extract`: dense trajectories of videos, with the flags of Wang and Schmid's programs."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -59,7 +60,8 @@ def extract(videos: tuple[Path, ...], out_dir: Path | None, threads: int, overla
     settings = TrackSettings(**options)
     _check_destinations(videos, out_dir, overlay, selection["boxes"])
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # it is not used, and its idle threads spin at start-up
-    from actionkernels.trajectories.extraction import Clip
+    with _collector_paused():
+        from actionkernels.trajectories.extraction import Clip
 
     failed = 0
     for video in videos:
@@ -72,6 +74,17 @@ def extract(videos: tuple[Path, ...], out_dir: Path | None, threads: int, overla
         raise UserError(f"{failed} of {len(videos)} videos failed")
     if failed:
         raise SystemExit(1)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Searching the libraries' objects for garbage, during their import and again at exit, is a fifth of start-up."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _stem(video: Path) -> str:

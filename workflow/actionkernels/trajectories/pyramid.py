@@ -7,7 +7,7 @@ import numpy as np
 
 from actionkernels.trajectories.compiling import helper, kernel
 from actionkernels.trajectories.planes import BYTE, FLOAT, as_plane, mirror_columns, new_planes
-from actionkernels.trajectories.vectors import LANES, keep_rolled, load, repeat, store
+from actionkernels.trajectories.vectors import LANES, keep_rolled, load, prefetch, repeat, store
 
 RATIO = np.float32(np.sqrt(2))
 BAND = 4  # rows resampled together, to share the loads of weights
@@ -126,4 +126,5 @@ def _resample_plane(
                 c += weights * band[2, x]
                 d += weights * band[3, x]
             for i, total in enumerate((a, b, c, d)):
+                prefetch(out, (y + BAND + i, block * LANES))
                 store(out, (y + i, block * LANES), total)
