@@ -1,9 +1,14 @@
 """Writes that either finish or leave nothing behind."""
 
+import json
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+from actionkernels.errors import FileError
 
 PARTIAL_PREFIX = ".partial-"
 
@@ -28,3 +33,21 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic_path(path) as partial:
         partial.write_text(text, encoding="utf-8")
+
+
+def _sealed(content: bytes) -> bytes:
+    return b'{"crc32": "%08x", "content": %b}' % (zlib.crc32(content), content)
+
+
+def write_json(path: Path, content: Any) -> None:
+    """With a checksum, since a damaged digit leaves JSON valid."""
+    with atomic_path(path) as partial:
+        partial.write_bytes(_sealed(json.dumps(content).encode()))
+
+
+def read_json(path: Path) -> Any:
+    sealed = path.read_bytes()
+    content = sealed[len(_sealed(b"")) - 1 : -1]
+    if sealed != _sealed(content):
+        raise FileError(path, "this cache file is damaged; run the same command again to rebuild it")
+    return json.loads(content)

@@ -22,6 +22,8 @@ rule fetch_dataset:
 
 rule render_demo:
     """Render the synthetic videos."""
+    input:
+        DEMO.inputs,
     output:
         directory(layout.DEMO_VIDEOS),
     log:

@@ -1,24 +1,27 @@
 # Joins the rules to the plan, which decides each job's inputs, settings and size.
 
-import os
 import sys
-from functools import cache
+
+from snakemake.settings.types import DeploymentMethod
 
 from actionkernels.errors import UserError
-from actionkernels.pipeline import layout
-from actionkernels.pipeline.config import NAME_PATTERN, parse_config
-from actionkernels.pipeline.plan import Plan
-from actionkernels.pipeline.recovery import recover
+from actionkernels.pipeline import layout, startup
+from actionkernels.pipeline.config import NAME_PATTERN
+from actionkernels.pipeline.recovery import BEGAN
 
 try:
-    plan = Plan(parse_config(config))
-    if workflow.is_main_process:
-        recover(plan)
-except UserError as error:
+    plan = startup.begin_run(config) if workflow.is_main_process else startup.join_run()
+    shell.prefix(startup.shell_prefix(DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method))
+except (UserError, OSError) as error:
     sys.exit(f"Error: {error}")
 
+
+onstart:
+    if workflow.is_main_process:
+        startup.require_charge()
+
+
 # Commands name no interpreter's path, so that reinstalling or moving the project reruns nothing.
-os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 STAGE = "python -m actionkernels.pipeline {rule} {threads} {params.job:q}"
 ENVIRONMENT = str(Path(workflow.basedir, "envs", "actionkernels.yaml"))
 
@@ -67,7 +70,7 @@ class Planned:
             key = tuple(wildcards)
             return jobs.get(key) or jobs.setdefault(key, find_job(wildcards))
 
-        self.inputs = lambda wildcards: list(job(wildcards).inputs)
+        self.inputs = lambda wildcards: [*job(wildcards).inputs, BEGAN]
         self.arguments = lambda wildcards: job(wildcards).command_argument()
         self.key = lambda wildcards: job(wildcards).key()
         self.threads = lambda wildcards: job(wildcards).threads

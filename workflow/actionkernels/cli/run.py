@@ -13,7 +13,7 @@ _SETS_CORES = ("-c", "--cores", "-j", "--jobs", "--profile")
 
 def snakemake_arguments(workflow: Path, arguments: list[str]) -> list[str]:
     """A first argument that is neither a flag nor a target is a folder or sheet of the user's own clips."""
-    arguments = list(arguments)
+    arguments = [part for flag in arguments for part in flag.split("=", flag.startswith("--profile="))]
     if arguments and not arguments[0].startswith("-") and (arguments[0] not in TARGETS or Path(arguments[0]).exists()):
         clips = f"clips={json.dumps(os.path.join(os.curdir, arguments.pop(0)), ensure_ascii=False)}"  # noqa: PTH118
         # Snakemake keeps only the last --config, so ours joins the user's.

@@ -1,11 +1,10 @@
 """The table of clips that every kind of dataset becomes. The Snakefile reads it, so it imports nothing heavy."""
 
-import json
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
 
-from actionkernels.files import write_text
+from actionkernels.files import read_json, write_json
 
 ALWAYS_TRAINS = -1
 STUDIES = ("sequence_kernels", "pooling", "best")
@@ -113,11 +112,11 @@ class ClipTable:
         return Path(self.root, recording.path)
 
     def save(self, path: Path) -> None:
-        write_text(path, json.dumps(asdict(self)))
+        write_json(path, asdict(self))
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        fields = json.loads(path.read_bytes())
+        fields = read_json(path)
         fields["recordings"] = [Recording(**recording) for recording in fields["recordings"]]
         fields["clips"] = [Clip(**clip) for clip in fields["clips"]]
         fields["protocols"] = {study: Protocol(**protocol) for study, protocol in fields["protocols"].items()}

@@ -7,6 +7,7 @@ from importlib import import_module
 from inspect import signature
 
 from actionkernels.errors import UserError
+from actionkernels.pipeline.runs import exit_when_replaced
 
 MODULES = {
     "clips": ("fetch_dataset", "render_demo", "list_clips", "check_disk"),
@@ -20,6 +21,7 @@ MODULES = {
 
 
 def main(rule: str, threads: str, arguments: str) -> None:
+    exit_when_replaced()
     # BLAS rounds differently on different numbers of threads. Stages share out fixed pieces of work instead.
     for variable in "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS":
         os.environ[variable] = "1"

@@ -1,11 +1,11 @@
 """Cache files of named arrays: uncompressed .npz, whose checksums reveal damage when an array is read."""
 
-import json
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 import numpy as np
 
@@ -20,34 +20,61 @@ def discard(path: Path, cause: str) -> FileError:
     return FileError(path, f"{cause}. It has been removed; run the same command again to rebuild it")
 
 
+def _names_checksum(archive: zipfile.ZipFile) -> bytes:
+    """A ZIP file has checksums of its members, but none of their list."""
+    return b"%08x" % zlib.crc32("\n".join(archive.namelist()).encode())
+
+
 def write_arrays(path: Path, arrays: Iterable[tuple[str, np.ndarray]]) -> None:
     """Takes one array at a time, so that they need not all be in memory."""
     with atomic_path(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         for name, array in arrays:
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
+        archive.comment = _names_checksum(archive)
+
+
+class _Arrays(Mapping[str, np.ndarray]):
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        if archive.comment != _names_checksum(archive):
+            raise zipfile.BadZipFile("the list of arrays has changed")
+        self._archive = archive
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        with self._archive.open(f"{name}.npy") as member:
+            array = np.lib.format.read_array(member, allow_pickle=False)
+            member.read()  # the checksum is compared at the end, which a damaged shape would stop short of
+        return array
+
+    def __iter__(self) -> Iterator[str]:
+        return (name.removesuffix(".npy") for name in self._archive.namelist())
+
+    def __len__(self) -> int:
+        return len(self._archive.namelist())
 
 
 @contextmanager
 def open_arrays(path: Path) -> Iterator[Mapping[str, np.ndarray]]:
-    """The block should only read: any fault in it is taken for damage."""
     with path.open("rb") as file:
         try:
-            yield np.lib.npyio.NpzFile(file, allow_pickle=False)
-        except (zipfile.BadZipFile, ValueError, EOFError, KeyError, SyntaxError, NotImplementedError) as error:
-            raise discard(path, f"this cache file is damaged ({error})") from None
+            yield _Arrays(zipfile.ZipFile(file))
+        except Exception:  # damage can raise nearly anything before a checksum is reached
+            if _is_intact(file):
+                raise
+            raise discard(path, "this cache file is damaged") from None
+
+
+def _is_intact(file: BinaryIO) -> bool:
+    try:
+        archive = zipfile.ZipFile(file)
+        return archive.comment == _names_checksum(archive) and archive.testzip() is None
+    except Exception:
+        return False
 
 
 def read_arrays(path: Path) -> dict[str, np.ndarray]:
     with open_arrays(path) as arrays:
         return dict(arrays)
-
-
-def read_json(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except ValueError:
-        raise discard(path, "this cache file is damaged") from None
 
 
 def write_by_clip(path: Path, clips: Sequence[Mapping[str, np.ndarray]]) -> None:

@@ -1,41 +1,90 @@
-"""Clears up after a run that was killed, and notices lost store files, before Snakemake plans anything."""
+"""Before Snakemake plans anything, clears up after a run that was killed and notices lost or damaged files."""
 
-import json
 import shutil
+import time
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from actionkernels.datasets.fetching import cache_folder, is_fetched
-from actionkernels.files import PARTIAL_PREFIX
-from actionkernels.pipeline import layout
+from actionkernels.errors import FileError
+from actionkernels.files import PARTIAL_PREFIX, read_json
+from actionkernels.pipeline import layout, runs
 from actionkernels.pipeline.plan import Plan
 
-# The system releases this when the process ends, however it ends; Snakemake's own locks outlive a killed run.
-_RUNNING = FileLock(".snakemake/actionkernels.lock")
+# Snakemake compares settings only for an output that it has a record of, and it drops the record of a job that fails.
+# So this empty file is every job's input, and is touched at each start. A job with a record has its checksum, and
+# stays done; for any other it is a newer input.
+BEGAN = runs.FOLDER / "began"
+
+# Snakemake's own files, each named by the Base64 of an output's path.
+_RECORDS = Path(".snakemake/metadata")
+_UNFINISHED = Path(".snakemake/incomplete")
 
 
 def recover(plan: Plan) -> None:
-    try:
-        _RUNNING.acquire(blocking=False)
-    except Timeout:
-        return  # another run is alive here, and Snakemake's locks decide what this one may do
+    """Only for the run in charge, since it takes whatever is unfinished to be abandoned."""
     shutil.rmtree(".snakemake/locks", ignore_errors=True)
-    for partial in Path(layout.RESULTS).rglob(f"{PARTIAL_PREFIX}*"):
-        partial.unlink(missing_ok=True)
+    _remove_unfinished_outputs()
     for dataset in plan.fetched_names:
         if not is_fetched(dataset, plan.config.dataset(dataset).source, cache_folder()):
             layout.at(layout.FETCHED, dataset=dataset).unlink(missing_ok=True)
     for dataset in plan.dataset_names:
-        for listing in Path().glob(layout.STORE_LIST.format(dataset=dataset, extractor="*", shard="*")):
-            if not _is_whole(listing):
-                listing.unlink()
-                listing.with_name(Path(layout.INDEX).name).unlink(missing_ok=True)
+        _check_clip_table(layout.at(layout.CLIPS, dataset=dataset))
+        for folder in Path().glob(layout.TRAJECTORIES.format(dataset=dataset, extractor="*")):
+            _check_store(dataset, folder.name)
+    BEGAN.touch()
+
+
+def remove_partial_files() -> None:
+    for partial in Path(layout.RESULTS).rglob(f"{PARTIAL_PREFIX}*"):
+        partial.unlink(missing_ok=True)
+
+
+def _remove_unfinished_outputs() -> None:
+    markers = [marker for marker in _UNFINISHED.glob("*") if marker.is_file()]
+    if markers:
+        time.sleep(1.5 * runs.POLL_SECONDS)  # for their jobs to stop, if they are still alive
+        remove_partial_files()
+    for marker in markers:
+        output = Path(urlsafe_b64decode(marker.name).decode())
+        if output.is_relative_to(layout.RESULTS):
+            _forget(output)
+            marker.unlink(missing_ok=True)
+
+
+def _forget(output: Path) -> None:
+    (_RECORDS / urlsafe_b64encode(bytes(output)).decode()).unlink(missing_ok=True)
+    if output.is_dir():
+        shutil.rmtree(output)
+    output.unlink(missing_ok=True)
+
+
+def _is_readable(path: Path) -> bool:
+    try:
+        read_json(path)
+    except (FileNotFoundError, FileError):
+        return False
+    return True
+
+
+def _check_clip_table(path: Path) -> None:
+    # Without the table no later job can be planned, and so none would be found to be out of date.
+    if not _is_readable(path):
+        _forget(path)
+
+
+def _check_store(dataset: str, extractor: str) -> None:
+    index = layout.at(layout.INDEX, dataset=dataset, extractor=extractor)
+    listings = Path().glob(layout.STORE_LIST.format(dataset=dataset, extractor=extractor, shard="*"))
+    broken = [listing for listing in listings if not _is_whole(listing)]
+    if broken or not _is_readable(index):
+        for path in index, *broken:
+            path.unlink(missing_ok=True)
 
 
 def _is_whole(listing: Path) -> bool:
     try:
-        entries = json.loads(listing.read_bytes()).values()
+        entries = read_json(listing).values()
         return all(Path(entry["store"]).stat().st_size == entry["bytes"] for entry in entries if "problem" not in entry)
-    except (FileNotFoundError, ValueError, KeyError):
+    except (FileNotFoundError, FileError):
         return False

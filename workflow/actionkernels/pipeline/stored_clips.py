@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from actionkernels.files import read_json
 from actionkernels.pipeline import layout
-from actionkernels.pipeline.arrays import discard, read_json
+from actionkernels.pipeline.arrays import discard
 from actionkernels.trajectories.descriptors import Descriptors
 from actionkernels.trajectories.store import DamagedStore, Store
 

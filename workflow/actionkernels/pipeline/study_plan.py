@@ -162,6 +162,7 @@ class StudyPlan:
 
     def gram_job(self, scope: str, batch: int) -> Job:
         kernels, part, parts = self.gram_batches[batch]
+        encoding = self.encode_job(scope, 0)
         clips, is_packed = len(self.table.clips), not kernels[0].function
         share = len(kernels) / sum(not each.function for each in self._kernels) / parts if is_packed else 0
         multiply_adds = clips**2 / 2 * (share * self._packed_bytes if is_packed else 5e4 * len(kernels))
@@ -169,7 +170,8 @@ class StudyPlan:
         return Job(
             "compute_grams",
             {**self._place(scope), "batch": batch, "shards": len(self._shards), **work},
-            self._shard_files(layout.PACKED if is_packed else layout.ENCODINGS, scope),
+            [*encoding.inputs, *self._shard_files(layout.PACKED if is_packed else layout.ENCODINGS, scope)],
+            (encoding.arguments, encoding.key()),  # a temporary input, once deleted, cannot show that it has changed
             seconds=multiply_adds * costs.SECONDS_PER_MULTIPLY_ADD + 1e-8 * clips * self._packed_bytes * share,
             data_bytes=20 * clips**2 + clips * (self._packed_bytes / 10 if is_packed else 2e5),
         )
@@ -241,7 +243,8 @@ class StudyPlan:
         arguments |= {"vocabulary_scope": self.vocabulary_scope}
         work = {"batches": batches, "methods": [method.id for method in self.methods], "shards": len(occupancy)}
         size = 8 * len(self.methods) * len(self.table.clips) * len(self.table.classes)
-        return Job("collect", arguments | work, inputs + occupancy, data_bytes=size)
+        names = [clip.name for clip in self.table.clips]
+        return Job("collect", arguments | work, inputs + occupancy, names, data_bytes=size)
 
     def gram_files(self) -> list[Path]:
         return [file for scope in self.folds_by_scope for file in self._gram_files(self._grams(self.methods), scope)]

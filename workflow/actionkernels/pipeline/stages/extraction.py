@@ -1,4 +1,3 @@
-import json
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -8,9 +7,9 @@ import numpy as np
 from actionkernels.datasets.fingerprint import stamp
 from actionkernels.datasets.table import ClipTable, Recording
 from actionkernels.errors import FileError, UserError
-from actionkernels.files import write_text
+from actionkernels.files import read_json, write_json
 from actionkernels.pipeline import layout
-from actionkernels.pipeline.arrays import discard, read_json
+from actionkernels.pipeline.arrays import discard
 from actionkernels.trajectories.descriptors import Descriptors, from_vectors
 from actionkernels.trajectories.importing import from_text, from_video
 from actionkernels.trajectories.settings import TrackSettings
@@ -34,7 +33,7 @@ def extract(dataset: str, extractor: str, shard: int, shards: int, key: str, **s
             listed[digest] = {"store": str(path), "bytes": path.stat().st_size}
         except FileError as error:
             listed[digest] = {"problem": error.cause}
-    write_text(layout.at(layout.STORE_LIST, dataset=dataset, extractor=extractor, shard=shard), json.dumps(listed))
+    write_json(layout.at(layout.STORE_LIST, dataset=dataset, extractor=extractor, shard=shard), listed)
 
 
 def _is_stored(path: Path) -> bool:
@@ -86,4 +85,4 @@ def index_trajectories(dataset: str, extractor: str, shards: list[int], stop_if_
         lines = [f"  {path}: {problem}" for path, problem in unreadable.items()]
         advice = ["Mend or remove them, or set `own_clips.skip_unreadable`."] if stop_if_unreadable else []
         raise UserError("\n".join(["These files cannot be read:", *lines, *advice]))
-    write_text(layout.at(layout.INDEX, dataset=dataset, extractor=extractor), json.dumps(entries))
+    write_json(layout.at(layout.INDEX, dataset=dataset, extractor=extractor), entries)
