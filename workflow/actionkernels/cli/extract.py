@@ -35,7 +35,7 @@ def _setting(flag: str, name: str, description: str) -> Any:
 @click.option("--threads", type=click.IntRange(1, MOST_THREADS), default=1, show_default=True, help="For each video.")
 @click.option("--overlay", type=FILE, help="Also write this video, with the trajectories drawn on it.")
 @click.option("--max-short-side", type=POSITIVE, help="Shrink larger frames until their shorter side is this long.")
-@click.option("--frame-rate", type=click.FloatRange(0, min_open=True), help="Drop or repeat frames to reach this rate.")
+@click.option("--frame-rate", type=float, help="Drop or repeat frames to reach this rate.")
 @click.option("-S", "--start-frame", type=click.IntRange(0, 2**31), default=0, help="First frame, counted from 0.")
 @click.option("-E", "--end-frame", type=click.IntRange(0, 2**31), help="Last frame.")
 @_setting("-L", "length", "Steps in a trajectory.")

@@ -31,6 +31,7 @@ UNANIMOUS = 0.9  # a share of inliers that ends the search
 PREVIEW = 4  # a trial is first scored on one pair in this many,
 PROMISING = 0.9  # and dropped if it falls below this share of the best score
 REFITS = 3
+MOST_TILT = 0.9  # of the denominator away from 1; beyond it, part of the frame might go to infinity
 RIM = 5  # pixels at the border that stabilising copies from the earlier frame
 SUBPIXELS = 32
 
@@ -59,17 +60,18 @@ def estimate_motion(corners: np.ndarray, flow: np.ndarray, tolerance: float) -> 
         pairs[0, i], pairs[1, i], pairs[2, i], pairs[3, i] = x, y, flow[0, y, x], flow[1, y, x]
     store(pairs, (2, count), np.nan)  # the lanes past the end are never inliers
     motion, trial, system = np.empty(8), np.empty(8), np.empty((8, 9))
-    if count < FEWEST_PAIRS or _consensus(pairs, tolerance, trial, motion) < FEWEST_INLIERS:
+    found = count >= FEWEST_PAIRS and _consensus(pairs, tolerance, trial, motion) >= FEWEST_INLIERS
+    if found:
+        equations = new_planes(2, 9, count, FLOAT)
+        for _ in range(REFITS):
+            _inlier_equations(pairs, tolerance, motion, equations)
+            _normal_equations(equations, system)
+            if _solve(system, trial):
+                for i in range(8):
+                    motion[i] += trial[i]
+    if not (found and abs(motion[6]) * flow.shape[2] + abs(motion[7]) * flow.shape[1] < MOST_TILT):
         for i in range(8):
             motion[i] = 0
-        return motion
-    equations = new_planes(2, 9, count, FLOAT)
-    for _ in range(REFITS):
-        _inlier_equations(pairs, tolerance, motion, equations)
-        _normal_equations(equations, system)
-        if _solve(system, trial):
-            for i in range(8):
-                motion[i] += trial[i]
     return motion
 
 

@@ -14,6 +14,8 @@ from actionkernels.trajectories.settings import TrackSettings
 from actionkernels.trajectories.tracking import set_time_position, track
 from actionkernels.video.reading import probe, read_frames, scaled_size
 
+HIGHEST_RATE = 1000
+
 
 def extract(
     video: str | PathLike[str],
@@ -72,6 +74,8 @@ class Clip:
             raise UserError(f"the start frame must be 0 or more, not {self.start_frame}")
         if self.end_frame is not None and self.end_frame < self.start_frame:
             raise UserError(f"the end frame ({self.end_frame}) is before the start frame ({self.start_frame})")
+        if self.frame_rate is not None and not 0 < self.frame_rate <= HIGHEST_RATE:
+            raise UserError(f"the frame rate must be above 0 and at most {HIGHEST_RATE}, not {self.frame_rate}")
         if self.boxes and self.frame_rate:
             raise UserError("boxes belong to the video's own frames, so they cannot be used with another frame rate")
 
@@ -86,11 +90,8 @@ class Clip:
         return max(0, min(frames, frames if self.end_frame is None else self.end_frame + 1) - self.start_frame)
 
     def count_frames(self) -> int:
-        """The true number of frames to use. Raises if the video or its boxes end too soon."""
-        frames = sum(1 for _ in self.frames())
-        if (boxes := self._frame_boxes()) is not None and len(boxes) < frames:
-            raise FileError(self.video, f"{self.boxes} has lines for only {len(boxes)} of the {frames} frames to use")
-        return frames
+        """The true number of frames to use, by decoding them."""
+        return sum(1 for _ in self.frames())
 
     def rows(
         self, settings: TrackSettings, threads: int = 1, on_paths: Callable[[np.ndarray], None] | None = None
@@ -117,8 +118,10 @@ class Clip:
     def _frame_boxes(self) -> list[np.ndarray] | None:
         if not self.boxes:
             return None
+        boxes, needed = read_boxes(self.boxes), self.start_frame + self.count_frames()
+        if len(boxes) < needed:
+            raise FileError(self.boxes, f"it has lines for {len(boxes)} frames, but {self.video} needs {needed}")
         info = probe(self.video)
-        shrink = np.tile(
-            np.divide(scaled_size(info.width, info.height, self.max_short_side), (info.width, info.height)), 2
-        )
-        return [boxes * shrink for boxes in read_boxes(self.boxes)[self.start_frame :]]
+        size = info.width, info.height
+        shrink = np.tile(np.divide(scaled_size(*size, self.max_short_side), size), 2)
+        return [frame * shrink for frame in boxes[self.start_frame :]]

@@ -83,7 +83,7 @@ def sample_row(
 ) -> None:
     """out[c, x] = planes[y + v[x], c, x + u[x]] for c < count, bilinearly, with positions clamped into the image.
 
-    Columns -1 and `width` of the planes must be finite. `plan` is scratch space of four rows.
+    The planes' margins must be finite. `plan` is scratch space of four rows.
     """
     height, _, width = planes.shape
     # Motion is smooth: nearly always one 3x3 window, moved along with the lanes, serves all eight. Finding the windows
