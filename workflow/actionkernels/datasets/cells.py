@@ -14,6 +14,7 @@ from actionkernels.errors import FileError
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 SHEET_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
 MAX_SHEET_BYTES = 100_000_000
+END_OF_TEXT = "\x03"
 Grid = list[list[str]]
 
 
@@ -43,12 +44,16 @@ def _separations(path: Path) -> dict[str, Grid]:
         line = data.count(b"\n", 0, error.start) + 1
         raise FileError(path, f'line {line} is not in the UTF-8 encoding; save it as "CSV UTF-8" or as xlsx') from None
     try:
-        return {
-            separator: list(csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True))
-            for separator in ",;\t|"
-        }
+        return {separator: _rows(text, separator) for separator in ",;\t|"}
     except csv.Error as error:
         raise FileError(path, f"it cannot be read as CSV, perhaps for an unclosed quote: {error}") from None
+
+
+def _rows(text: str, separator: str) -> Grid:
+    """The last row is empty, unless a quote is left open: then it ends in END_OF_TEXT."""
+    lines = io.StringIO(f"{text}\n{END_OF_TEXT}", newline="")
+    rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    return [*rows[:-1], []] if rows[-1] == [END_OF_TEXT] else rows
 
 
 def _worksheets(path: Path) -> dict[str, Grid]:

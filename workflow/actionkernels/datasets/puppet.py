@@ -9,7 +9,6 @@ import numpy as np
 class Pose(NamedTuple):
     """Offsets from standing at rest. Angles are in radians, and positive ones swing a limb away from the body."""
 
-    lift: float = 0.0  # of the hips, in body heights
     lean: float = 0.0
     left_arm: float = 0.0
     left_forearm: float = 0.0
@@ -25,10 +24,10 @@ class Pose(NamedTuple):
 _PARTS = {
     "torso": (0.34, 0.22),
     "head": (0.17, 0.15),
-    "arm": (0.19, 0.09),
-    "forearm": (0.2, 0.08),
-    "thigh": (0.24, 0.11),
-    "shin": (0.24, 0.1),
+    "arm": (0.19, 0.11),
+    "forearm": (0.2, 0.1),
+    "thigh": (0.24, 0.13),
+    "shin": (0.24, 0.12),
 }
 _MARGIN = 2
 
@@ -70,18 +69,17 @@ class Puppet:
 
     def draw(self, image: np.ndarray, hips: np.ndarray, pose: Pose) -> None:
         """Paint the figure over a BGR image. Left and right are the viewer's."""
-        hips = hips - (0, pose.lift * self._height)
         legs = (-1, pose.left_thigh, pose.left_shin), (1, pose.right_thigh, pose.right_shin)
         for side, thigh, shin in legs:
-            knee = self._paint(image, "thigh", hips + np.array((side * 0.055 * self._height, 0)), side * (0.08 + thigh))
-            self._paint(image, "shin", knee, side * (0.04 + shin))
+            knee = self._paint(image, "thigh", hips + np.array((side * 0.055 * self._height, 0)), side * (0.12 + thigh))
+            self._paint(image, "shin", knee, side * (0.08 + shin))
         neck = self._paint(image, "torso", hips, np.pi - pose.lean)
         self._paint(image, "head", neck + 0.1 * (neck - hips), np.pi - pose.lean)
         across = 0.12 * self._height * np.array((np.cos(pose.lean), np.sin(pose.lean)))
         arms = (-1, pose.left_arm, pose.left_forearm), (1, pose.right_arm, pose.right_forearm)
         for side, arm, forearm in arms:
-            elbow = self._paint(image, "arm", neck + side * across, side * (0.25 + arm) - pose.lean)
-            self._paint(image, "forearm", elbow, side * (0.15 + forearm) - pose.lean)
+            elbow = self._paint(image, "arm", neck + side * across, side * (0.75 + arm) - pose.lean)
+            self._paint(image, "forearm", elbow, side * (1.2 + forearm) - pose.lean)
 
     def _paint(self, image: np.ndarray, part: str, joint: np.ndarray, angle: float) -> np.ndarray:
         """Paint a part from its joint, turned from straight down towards the right, and return its other end."""

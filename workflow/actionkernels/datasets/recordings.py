@@ -81,7 +81,9 @@ def _examine(location: Path, recording: Recording) -> Recording:
             raise FileError(location, "no such file")
         if not location.is_file() and not location.is_dir():
             raise FileError(location, "it is not a regular file")
-        return replace(_INSPECTORS[content_of(recording.path)](location, recording), digest=_hash(location))
+        recording = _INSPECTORS[content_of(recording.path)](location, recording)
+        # Two clips without trajectories give the same empty file, but are not the same clip.
+        return replace(recording, digest=_hash(location) if recording.width else digest_of([recording.path]))
     except FileError as error:
         problem = _problem(location, error)
     except OSError as error:

@@ -7,7 +7,7 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
-from actionkernels.datasets.cells import WORKBOOK_SUFFIXES, Grid, read_grids
+from actionkernels.datasets.cells import END_OF_TEXT, WORKBOOK_SUFFIXES, Grid, read_grids
 from actionkernels.errors import FileError
 
 COLUMNS = ("video", "label", "group", "split", "start", "end")
@@ -60,6 +60,8 @@ def named_files(sheet: Path) -> list[str]:
 def read_sheet(sheet: Path, findings: Findings) -> list[Entry]:
     """Raises FileError if there is no table to read. The problems of single rows go to `findings`."""
     separator, grid, header_index = _find_table(sheet)
+    if "".join(grid[-1]).endswith(END_OF_TEXT):
+        raise FileError(sheet, f"row {len(grid)} runs to the end of the file; is a quote left open?")
     header = [_clean(cell) for cell in grid[header_index]]
     columns = _find_columns(header, findings)
     rows = {}
@@ -73,6 +75,10 @@ def read_sheet(sheet: Path, findings: Findings) -> list[Entry]:
             findings.problems.append(
                 f"row {number} has more cells than the header: put quotes around a value that holds {separator!r}"
             )
+        if separator and any(
+            line.count(separator) >= len(header) - 1 for cell in cells for line in cell.splitlines()[1:]
+        ):
+            findings.problems.append(f"row {number} has a cell that swallows other rows; is a quote left open?")
         rows[f"row {number}"] = row
     if not rows:
         raise FileError(sheet, "it has no rows below its header")

@@ -1,0 +1,105 @@
+from datetime import time
+
+import openpyxl
+import pytest
+
+from actionkernels.datasets.sheets import Findings, read_sheet
+from actionkernels.errors import FileError
+
+CLEAN = "video,label,start,end\nday 1/é.avi,sit down,1.5,75\nb.avi,run,0,2.25\n"
+EXPECTED = [("day 1/é.avi", ("sit down",), 1.5, 75), ("b.avi", ("run",), 0, 2.25)]
+LABELS = ["=1+1", "<b>", "50%_a&b", "NA", "007", "打つ", "None", "1e3", "#1", "TRUE"]
+
+
+def read(path, data=None):
+    """The rows, or else the problems as one text."""
+    if data is not None:
+        path.write_bytes(data if isinstance(data, bytes) else data.encode())
+    findings = Findings([], [])
+    try:
+        entries = read_sheet(path, findings)
+    except FileError as error:
+        return str(error)
+    return "\n".join(findings.problems) or [(entry.path, entry.labels, entry.start, entry.end) for entry in entries]
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+SAVED = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": CLEAN.replace(",", ";").replace("1.5", "1,500").replace("2.25", "2,25"),
+    "quoted decimal commas": CLEAN.replace("1.5", '"1,5"').replace("2.25", '"2,25"'),
+    "milliseconds": CLEAN.replace("1.5", "1.500").replace("2.25", "2.250"),
+    "clock times": CLEAN.replace("75", "1:15").replace("1.5", "00:00:01.500"),
+    "Windows": CLEAN.replace("\n", "\r\n").replace("/", "\\").encode("utf-8-sig"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "headings": CLEAN.replace("video,label,start,end", "VIDEO, Labels ,Start (s),end_sec"),
+    "title": 'sep=,\nMy clips; "first" study,,,\n\n' + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n\n,,,\n"),
+    "padding": CLEAN.replace(",", " , ").replace("\n", ",,\n"),
+    "two files joined": CLEAN.replace("b.avi", "video,label,start,end\n# day 2\nb.avi"),
+    "row numbers": "".join(f"{number or ''},{line}\n" for number, line in enumerate(CLEAN.splitlines())),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_sheets_as_people_save_them(tmp_path, way):
+    assert read(tmp_path / "clips.csv", SAVED[way]) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ("", "the sheet is empty"),
+        ("video,label\n", "no rows below its header"),
+        ("file,class\na.avi,run", "no row has the headings 'video' and 'label'"),
+        (CLEAN.encode("cp1252"), "line 2 is not in the UTF-8 encoding"),
+        (CLEAN.replace("1.5", "1,5"), "row 2 has more cells than the header"),
+        (CLEAN.replace("75", '"1,075"'), "row 2: the end, '1,075', is ambiguous"),
+        ("video;label;start;end\na.avi;run;0;1.250", "'1.250', is ambiguous"),
+        (CLEAN.replace("75", "nan"), "'nan', is not a time"),
+        (CLEAN.replace("1.5", "-1"), "'-1', is not a time"),
+        (CLEAN.replace("start", "start_frame"), "'start_frame' looks like 'start'"),
+        ("video,label,GroupID\na.avi,run,1", "'GroupID' looks like 'group'"),
+        ("video,label,label\na.avi,run,sit", "two columns are headed 'label'"),
+        ("video,label,group\na.avi,run,ann\nb.avi,run,", "row 3: the group is empty"),
+        ("video,label,split\na.avi,run,1", "must be train, validation or test"),
+        ('video,label\na.avi,"run\nb.avi,sit\n', "is a quote left open"),
+        ('video,label,notes\na.avi,run,"hm\nb.avi,sit,\n', "is a quote left open"),
+    ],
+)
+def test_what_is_wrong_or_ambiguous_is_named(tmp_path, data, cause):
+    assert cause in read(tmp_path / "clips.csv", data)
+
+
+def test_labels_stay_text(tmp_path):
+    rows = [("video", "label"), *(("a.avi", label) for label in LABELS)]
+    expected = [("a.avi", (label,), None, None) for label in LABELS]
+    assert read(tmp_path / "clips.csv", "\n".join(map(",".join, rows))) == expected
+    assert read(workbook(tmp_path / "clips.xlsx", clips=rows)) == expected
+
+
+def test_workbooks(tmp_path):
+    rows = [["My clips"], [], ["Video", "Label", "Start", "End"], ["day 1/é.avi", "sit down", 1.5, time(0, 1, 15)]]
+    path = workbook(tmp_path / "clips.xlsx", about=[["Notes"]], clips=[*rows, [], ["b.avi", "run", 0, 2.25]])
+    assert read(path) == EXPECTED
+
+    book = openpyxl.load_workbook(path)
+    book["clips"]["B4"], book["clips"]["B6"] = 7, 7.0
+    book["clips"]["B4"].number_format = "000"
+    book.save(path)
+    assert [labels for _, labels, *_ in read(path)] == [("007",), ("7",)]
+
+    assert "several worksheets" in read(workbook(path, first=rows, second=rows))
+    assert "not an xlsx workbook" in read(path, CLEAN)
+    assert "save a sheet as .csv" in read(tmp_path / "clips.ods", CLEAN)
