@@ -1,5 +1,6 @@
 """A clip as every later stage sees it: vectors in order of time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -46,6 +47,10 @@ class Descriptors:
         """Mean x and y of each trajectory, as shares of the frame."""
         return self.codes[rows, self.width :] / np.float32(255)
 
+    def times(self) -> np.ndarray:
+        """The frame at which each row ends."""
+        return np.repeat(np.arange(self.frames), np.diff(self.first_rows))
+
     def frames_around(self, start: int, stop: int) -> tuple[int, int]:
         """The frames touched by trajectories whose midpoints lie in frames [start, stop)."""
         last = min(stop + (self.length + 1) // 2, self.frames)
@@ -62,6 +67,12 @@ class Descriptors:
         rows = self.rows_between(start, stop)
         first_rows = np.maximum(self.first_rows[first : last + 1] - rows.start, 0)
         return replace(self, codes=self.codes[rows], first_rows=first_rows)
+
+
+def join(pieces: Sequence[Descriptors]) -> Descriptors:
+    """Consecutive stretches of one recording as one."""
+    first_rows = np.cumsum(np.concatenate([[0], *(np.diff(piece.first_rows) for piece in pieces)]))
+    return replace(pieces[0], codes=np.concatenate([piece.codes for piece in pieces]), first_rows=first_rows)
 
 
 def first_rows_of(end_frames: np.ndarray, frames: int) -> np.ndarray:

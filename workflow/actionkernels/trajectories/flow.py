@@ -25,12 +25,13 @@ from actionkernels.trajectories.vectors import (
 
 RADIUS = 5
 _GAUSSIAN = np.exp(-(np.arange(-RADIUS, RADIUS + 1) ** 2) / (2 * 1.5**2))
-WINDOW = tuple((_GAUSSIAN / _GAUSSIAN.sum())[RADIUS:].tolist())
+WINDOW = tuple(_GAUSSIAN[RADIUS:].tolist())  # a centre tap of 1 saves a multiplication; the solution needs no unit sum
 BAND = 4  # rows solved together, to share the loads of the rows around them
 BAND_INPUT = BAND + 2 * RADIUS
 RING = 16
+LAG = 2 * BAND  # rows from one pass to the next
 TERMS = 5  # of a pixel's normal equations: Gxx, Gyy, Gxy, hx, hy
-REGULARISER = 0.001
+REGULARISER = 0.001 * float(_GAUSSIAN.sum()) ** 4
 LARGEST = 1e4
 NEGLIGIBLE = 1e-9
 
@@ -68,12 +69,11 @@ def refine(earlier: np.ndarray, later: np.ndarray, flow: np.ndarray, passes: int
     """Improve a flow in place."""
     width = earlier.shape[2]
     scratch = new_planes(3, TERMS, width, FLOAT)
-    ring = new_planes(1, RING, TERMS * whole_vectors(width), FLOAT)[0]
+    rings = new_planes(passes, RING, TERMS * whole_vectors(width), FLOAT)
     column_trust = new_planes(1, 1, width, FLOAT)[0, 0]
     for x in range(width):
         column_trust[x] = _trust(x) * _trust(width - 1 - x)
-    for _ in range(passes):
-        _refine(earlier, later, flow, column_trust, scratch, ring)
+    _refine(earlier, later, flow, column_trust, scratch, rings)
 
 
 @inline
@@ -89,19 +89,21 @@ def _refine(
     flow: np.ndarray,
     column_trust: np.ndarray,
     scratch: np.ndarray,
-    ring: np.ndarray,
+    rings: np.ndarray,
 ) -> None:
-    # Each row's old flow is used up before the solution, which trails by RADIUS rows, replaces it.
+    # A row's old flow is used up before the solution, which trails by RADIUS rows, replaces it. Each pass follows close
+    # behind the one before, while the expansions are still in the cache.
     height = len(earlier)
     plan, moved, terms = scratch[0], scratch[1], scratch[2]
-    ready = 0
-    for top in range(0, height, BAND):
-        while ready < min(top + BAND + RADIUS, height):
-            _sample(later, flow, ready, plan, moved)
-            _equations(earlier, moved, flow, ready, column_trust, terms)
-            _smooth_along(terms, ring[ready & (RING - 1)], earlier, later, flow, ready)
-            ready += 1
-        _solve_band(ring, top, flow)
+    for front in range(-LAG, height + LAG * (len(rings) - 1), BAND):
+        for number in range(len(rings)):
+            top, ring = front - LAG * number, rings[number]
+            for y in range(max(top + RADIUS, 0), min(top + RADIUS + BAND, height)):
+                _sample(later, flow, y, plan, moved)
+                _equations(earlier, moved, flow, y, column_trust, terms)
+                _smooth_along(terms, ring[y & (RING - 1)], earlier, later, flow, y, number)
+            if 0 <= top < height:
+                _solve_band(ring, top, flow)
 
 
 @helper
@@ -139,18 +141,17 @@ def _equations(
 
 @helper
 def _smooth_along(
-    terms: np.ndarray, out: np.ndarray, earlier: np.ndarray, later: np.ndarray, flow: np.ndarray, y: int
+    terms: np.ndarray, out: np.ndarray, earlier: np.ndarray, later: np.ndarray, flow: np.ndarray, y: int, number: int
 ) -> None:
     """Smooth a row's terms horizontally, and put the five vectors of each eight pixels side by side.
 
     This touches little memory, so it also fetches what the coming rows need.
     """
+    ahead, row = (later, y + LAG + 6) if number else (earlier, y + BAND)
     for x in range(0, terms.shape[1], LANES):
+        prefetch(flow, (number & 1, y + LAG * number + BAND + 1, x))
         for term in range(TERMS):
-            prefetch(earlier, (y + 1, term, x))
-            prefetch(later, (y + 5, term, x))
-            if term < 2:
-                prefetch(flow, (term, y + 2, x))
+            prefetch(ahead, (row, term, x))
             store(out, TERMS * x + term * LANES, even_filter(load_along(terms, term, x, RADIUS), WINDOW)[0])
 
 

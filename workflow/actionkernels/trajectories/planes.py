@@ -105,18 +105,19 @@ def sample_row(
         if j < 0:
             _gather(planes, count, count_from(i) + dx, dy - j, out, x)
             continue
-        left, right, up, down = maximum(0 - dx, 0), maximum(dx, 0), maximum(0 - dy, 0), maximum(dy, 0)
-        centre, level = 1 - absolute(dx), 1 - absolute(dy)
+        along, down = _tent(dx), _tent(dy)
         for c in range(count):
-            above = _blend(planes, j - 1, c, i, left, centre, right)
-            beside = _blend(planes, j, c, i, left, centre, right)
-            below = _blend(planes, j + 1, c, i, left, centre, right)
-            store(out, (c, x), above * up + beside * level + below * down)
+            total = load(planes, (j - 1, c, i - 1)) * (down[0] * along[0])
+            for tap in range(1, 9):
+                total += load(planes, (j - 1 + tap // 3, c, i - 1 + tap % 3)) * (down[tap // 3] * along[tap % 3])
+            store(out, (c, x), total)
 
 
 @inline
-def _blend(planes: np.ndarray, y: int, c: int, x: int, left: Vector, centre: Vector, right: Vector) -> Vector:
-    return load(planes, (y, c, x - 1)) * left + load(planes, (y, c, x)) * centre + load(planes, (y, c, x + 1)) * right
+def _tent(offset: Vector) -> tuple[Vector, Vector, Vector]:
+    """The weights of the samples at -1, 0 and 1."""
+    after = maximum(offset, 0)
+    return after - offset, 1 - absolute(offset), after
 
 
 @inline

@@ -1,0 +1,123 @@
+"""Time `actionkernels extract` at several frame sizes, beside Wang and Schmid's programs if their paths are given.
+
+    python benchmarks/extraction.py [--video FILE] [--original-dt PROGRAM] [--original-idt PROGRAM]
+    python benchmarks/extraction.py --scaling [--video FILE]
+
+Without --video the clip is synthetic. Every figure is for a whole process: start-up, decoding and writing included.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from itertools import cycle, islice
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from actionkernels.trajectories.settings import METHODS
+from actionkernels.video.reading import read_frames
+from actionkernels.video.writing import write_video
+
+RATE = 25
+FRAMES_AT_SIZE = {(160, 120): 2000, (320, 240): 600, (720, 404): 200, (1920, 1080): 60}
+
+
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+    megabytes: float
+
+
+def synthetic_frames() -> Iterator[np.ndarray]:
+    """A textured disc that circles over a background that sways."""
+    noise = np.random.default_rng(0).random((2, 270, 480), np.float32)
+    background, figure = (cv2.normalize(cv2.blur(plane, (5, 5)), None, 0, 255, cv2.NORM_MINMAX) for plane in noise)
+    rows, columns = np.mgrid[:270, :480].astype(np.float32)
+    for angle in np.linspace(0, 2 * np.pi, 100, endpoint=False).tolist():
+        x, y = columns + 40 * np.float32(np.cos(angle)), rows + 40 * np.float32(np.sin(angle))
+        behind = cv2.remap(background, columns + 4 * np.float32(np.sin(angle)), rows, cv2.INTER_LINEAR)
+        frame = np.where(np.hypot(x - 240, y - 135) < 60, cv2.remap(figure, x, y, cv2.INTER_LINEAR), behind)
+        yield cv2.cvtColor(frame.astype(np.uint8), cv2.COLOR_GRAY2BGR)
+
+
+def make_clip(folder: Path, source: Path | None, size: tuple[int, int], frames: int) -> Path:
+    """The start of the source at another size, played forwards and backwards until it is long enough."""
+    originals = islice(read_frames(source, colour=True), 100) if source else synthetic_frames()
+    resized = [cv2.resize(frame, size, interpolation=cv2.INTER_CUBIC) for frame in originals]
+    path = folder / f"{size[0]}x{size[1]}x{frames}.avi"
+    write_video(path, islice(cycle(resized + resized[-2:0:-1]), frames), RATE)
+    return path
+
+
+def measure(*command: object) -> Cost:
+    start = time.perf_counter()
+    # A child starts with its parent's peak memory, so a small process stands between this one and the command.
+    with tempfile.NamedTemporaryFile("r") as report:
+        subprocess.run([sys.executable, "-Sc", LAUNCHER, report.name, *map(str, command)], check=True)
+        cpu, kilobytes = map(float, report.read().split())
+    return Cost(cpu, time.perf_counter() - start, kilobytes / 1024)
+
+
+LAUNCHER = """import resource, subprocess, sys
+subprocess.run(sys.argv[2:], check=True, stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+open(sys.argv[1], "w").write(f"{used.ru_utime + used.ru_stime} {used.ru_maxrss}")
+"""
+
+
+def ours(clip: Path, method: str, *flags: object) -> Cost:
+    with tempfile.TemporaryDirectory() as out:
+        return measure(
+            sys.executable, "-m", "actionkernels", "extract", clip, "--method", method, "--out-dir", out, *flags
+        )
+
+
+def compare_sizes(folder: Path, source: Path | None, originals: dict[str, Path | None]) -> None:
+    print("| size | method | frames per CPU second | peak MB | the original's frames per CPU second | ratio |")
+    print("|---|---|---|---|---|---|")
+    for size, frames in FRAMES_AT_SIZE.items():
+        clip = make_clip(folder, source, size, frames)
+        theirs = {name: measure(program.absolute(), clip).cpu for name, program in originals.items() if program}
+        for method in METHODS:
+            cost, original = ours(clip, method), theirs.get("dt" if method == "dt" else "idt")
+            versus = f"{frames / original:.1f} | {original / cost.cpu:.1f}" if original else "|"
+            print(f"| {size[0]}x{size[1]} | {method} | {frames / cost.cpu:.1f} | {cost.megabytes:.0f} | {versus} |")
+
+
+def check_scaling(folder: Path, source: Path | None) -> None:
+    instant, minute, long = (make_clip(folder, source, (320, 240), frames) for frames in (16, 60 * RATE, 600 * RATE))
+    print(f"a 16-frame clip, start to finish: {statistics.median(ours(instant, 'idt').wall for _ in range(5)):.2f} s")
+    one, two = (ours(minute, "idt", "--threads", threads) for threads in (1, 2))
+    print(
+        f"one minute: {one.wall:.1f} s on one thread, {two.wall:.1f} s on two: {one.wall / two.wall:.2f} times as fast"
+    )
+    print(f"peak memory: {one.megabytes:.0f} MB for one minute, {ours(long, 'idt').megabytes:.0f} MB for ten")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--video", type=Path, help="real footage, which is resized and looped")
+    parser.add_argument("--original-dt", type=Path, help="the program DenseTrack")
+    parser.add_argument("--original-idt", type=Path, help="the program DenseTrackStab")
+    parser.add_argument("--scaling", action="store_true", help="measure start-up, threads and memory instead")
+    options = parser.parse_args()
+    os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for method in METHODS:
+            ours(make_clip(folder, options.video, (320, 240), 20), method)  # fills the compilation cache
+        if options.scaling:
+            check_scaling(folder, options.video)
+        else:
+            compare_sizes(folder, options.video, {"dt": options.original_dt, "idt": options.original_idt})
+
+
+if __name__ == "__main__":
+    main()
