@@ -179,6 +179,12 @@ def test_intervals_of_one_recording_share_a_fold(film, sheet):
     assert table.protocols["best"].folds[::2] == table.protocols["best"].folds[1::2]
 
 
+def test_a_forgotten_end_and_a_garbled_label(film, sheet):
+    film("a.avi", frames=50)
+    message = problems(sheet("video,label,start,end", "a.avi,run,0,", "a.avi,sit\0,1,2"))
+    assert "row 2 (a.avi): the end is empty" in message and "cannot be shown" in message
+
+
 def test_a_single_recording_is_cut_into_blocks_of_time(film, sheet):
     film("long.avi", frames=100, rate=5)
     rows = [f"long.avi,{('run', 'sit')[second % 2]},{second},{second + 1}" for second in reversed(range(20))]

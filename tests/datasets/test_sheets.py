@@ -46,6 +46,7 @@ SAVED = {
     "headings": CLEAN.replace("video,label,start,end", "VIDEO, Labels ,Start (s),end_sec"),
     "title": 'sep=,\nMy clips; "first" study,,,\n\n' + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n"),
+    "pasted": CLEAN.replace("sit down", "sit\xa0down").replace("75", "７５"),
     "padding": CLEAN.replace(",", " , ").replace("\n", ",,\n"),
     "two files joined": CLEAN.replace("b.avi", "video,label,start,end\n# day 2\nb.avi"),
     "row numbers": "".join(f"{number or ''},{line}\n" for number, line in enumerate(CLEAN.splitlines())),
@@ -80,6 +81,11 @@ def test_sheets_as_people_save_them(tmp_path, way):
 )
 def test_what_is_wrong_or_ambiguous_is_named(tmp_path, data, cause):
     assert cause in read(tmp_path / "clips.csv", data)
+
+
+@pytest.mark.parametrize("end", ["1,200.5", "1.200,5", "1\xa0200,5", "20:00.5"])
+def test_thousands_that_are_not_ambiguous(tmp_path, end):
+    assert read(tmp_path / "clips.csv", f"video;label;start;end\na.avi;run;0;{end}")[0][3] == 1200.5
 
 
 def test_labels_stay_text(tmp_path):

@@ -28,6 +28,12 @@ KINDS = {
     "divx.avi": {"options": {"bf": "2", "qmax": "3"}, "configure": lambda stream: setattr(stream, "codec_tag", "DX50")},
     "divx3.avi": {"codec": "msmpeg4", "options": {"qmin": "10"}},
     "wmv.wmv": {"codec": "wmv2"},
+    "hdr.mov": {
+        "codec": "libx264",
+        "pixels": "yuv420p10le",
+        "options": X264 | {"x264-params": "colorprim=bt2020:transfer=arib-std-b67:colormatrix=bt2020nc"},
+    },
+    "interlaced.mts": {"codec": "libx264", "options": X264 | {"x264-params": "tff=1"}},
     "grey.mkv": {"codec": "ffv1", "pixels": "gray"},
     "ten_bit.mkv": {"codec": "libx264", "pixels": "yuv420p10le", "options": X264},
 }
@@ -94,6 +100,14 @@ def test_rotation_tag_is_applied(tmp_path, degrees):
     np.testing.assert_array_equal(frame, cv2.cvtColor(cv2.VideoCapture(str(path)).read()[1], cv2.COLOR_BGR2GRAY))
     assert frame.shape == (probe(path).height, probe(path).width)
     assert next(read_frames(path, 24)).shape == (frame.shape[0] // 2, frame.shape[1] // 2)
+
+
+def test_mirror_tag_is_applied(tmp_path):
+    plain = encode(tmp_path / "plain.mp4", moving_patch(0, 0, 2))
+    path = encode(
+        tmp_path / "selfie.mp4", moving_patch(0, 0, 2), configure=lambda s: s.set_display_rotation(0, hflip=True)
+    )
+    np.testing.assert_array_equal(next(read_frames(path)), next(read_frames(plain))[:, ::-1])
 
 
 @pytest.mark.parametrize("name", ["clip.mp4", "clip.mkv"])

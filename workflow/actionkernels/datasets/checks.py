@@ -1,5 +1,6 @@
 """The problems of a user's clips, each as one line that says where it is."""
 
+import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -49,7 +50,11 @@ def spellings(kind: str, names: Iterable[str]) -> Iterator[str]:
     def essence(name: str) -> str:
         return re.sub(r"\s", "", unicodedata.normalize("NFKC", name).casefold())
 
-    for variants in collect(sorted(set(names)), essence):
+    distinct = sorted(set(names))
+    for name in distinct:
+        if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+            yield f"one of the {kind}, {name!r}, holds a character that cannot be shown"
+    for variants in collect(distinct, essence):
         if len(variants) > 1:
             yield f"the {kind} {' and '.join(map(repr, variants))} differ only in case or spaces"
 
@@ -64,6 +69,15 @@ def intervals(entries: list[Entry], recordings: dict[str, Recording]) -> Iterato
             yield f"{locate(entry)}: the interval runs past the end, which is at {recording.seconds:.2f} s"
         elif recording.frame_rate and entry.end and (entry.end - start) * recording.frame_rate < 0.99:
             yield f"{locate(entry)}: the interval is shorter than one frame"
+    for together in collect(timed, lambda entry: entry.path):
+        first_end = min(entry.end or math.inf for entry in together)
+        last_start = max(entry.start or 0 for entry in together)
+        for entry in together:
+            # An empty cell stands for the recording's own start or end, unless it looks forgotten.
+            if entry.start is None and first_end < (entry.end or 0):
+                yield f"{locate(entry)}: the start is empty, and from 0 the interval would cover others"
+            elif entry.end is None and last_start > (entry.start or 0):
+                yield f"{locate(entry)}: the end is empty, and to the recording's end the interval would cover others"
 
 
 def conflicting_labels(entries: list[Entry], recordings: dict[str, Recording]) -> Iterator[str]:

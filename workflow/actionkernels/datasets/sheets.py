@@ -18,6 +18,7 @@ SPLITS = {
 }
 _HEADING = re.compile(rf"#?\s*({'|'.join(COLUMNS)})s?(?:[\s_]*[(\[]?(?:s|secs?|seconds)[)\]]?)?\s*[:*]?")
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):(?=[0-5]?\d(?!\d)))?\+?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d\d?)?\s*(?:s|secs?)?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3}(?!\1)[.,]\d+|([ '’])\d{3}(?:[.,]\d+)?)")
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -68,6 +69,7 @@ def read_sheet(sheet: Path, findings: Findings) -> list[Entry]:
     for number, cells in enumerate(grid[header_index + 1 :], header_index + 2):
         cells = [_clean(cell) for cell in cells]
         row = {name: cells[index] if index < len(cells) else "" for name, index in columns.items()}
+        row |= {name: unicodedata.normalize("NFKC", row[name]) for name in ("split", "start", "end") if name in row}
         is_comment = cells and cells[0].startswith("#") and not any(cells[1:])
         if not any(row.values()) or is_comment or all(_column(text) == name for name, text in row.items()):
             continue
@@ -87,6 +89,11 @@ def read_sheet(sheet: Path, findings: Findings) -> list[Entry]:
     used = {name for name in columns if any(row[name] for row in rows.values())}
     entries = [_entry(where, row, used, decimal_marks, findings) for where, row in rows.items()]
     return [entry for entry in entries if entry.path]
+
+
+def tidy_name(name: str) -> str:
+    """Without the differences that nobody can see: how an accent is stored, and the kind of space."""
+    return unicodedata.normalize("NFC", name).replace("\xa0", " ").strip()
 
 
 def _clean(text: str) -> str:
@@ -156,6 +163,8 @@ def _seconds(text: str, decimal_marks: set[str]) -> float | None:
     if _MAYBE_THOUSANDS.fullmatch(text) and text[-4] not in decimal_marks:
         whole, rest = text[:-4], text[-3:]
         raise ValueError(f"is ambiguous: write {whole}{rest} or {whole}.{rest}0")
+    if grouped := _THOUSANDS.fullmatch(text):
+        text = text.replace(grouped[1] or grouped[2], "")
     match = _TIME.fullmatch(text.lower())
     if not match:
         raise ValueError("is not a time: write seconds from 0 up, such as 75.5, or 1:15.5")
@@ -167,7 +176,7 @@ def _entry(where: str, row: dict[str, str], used: set[str], decimal_marks: set[s
     def report(problem: str) -> None:
         findings.problems.append(f"{where}: {problem}")
 
-    labels = {unicodedata.normalize("NFC", label.strip()) for label in row["label"].split("|")} - {""}
+    labels = {tidy_name(label) for label in row["label"].split("|")} - {""}
     for name, value in (row | {"label": "".join(labels)}).items():
         if not value and (name in ("video", "label") or (name in ("group", "split") and name in used)):
             report(f"the {name} is empty")
@@ -188,5 +197,5 @@ def _entry(where: str, row: dict[str, str], used: set[str], decimal_marks: set[s
         report(f"the end, {row['end']}, is not after the start, {row.get('start') or 0}")
 
     path = row["video"] and posixpath.normpath(row["video"].replace("\\", "/"))
-    group = unicodedata.normalize("NFC", row.get("group", ""))
+    group = tidy_name(row.get("group", ""))
     return Entry(where, path, tuple(sorted(labels)), group, SPLITS.get(split.lower(), ""), start, end)

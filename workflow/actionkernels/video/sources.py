@@ -51,6 +51,13 @@ def _check_size(path: Path, width: int, height: int) -> None:
         raise FileError(path, f"its frames are {width}x{height}, past the limit of {MAX_LONG_SIDE}x{MAX_SHORT_SIDE}")
 
 
+def _orientation(frame: av.VideoFrame) -> tuple[bool, tuple[int, int]]:
+    """Whether to transpose a frame for display, and then the signs of its rows' and columns' directions."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    (a, b, _), (c, d, _), _ = np.eye(3) if matrix is None else np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)
+    return (True, (b, c)) if abs(b) > abs(a) else (False, (d, a))
+
+
 class VideoFile:
     def __init__(self, path: Path, container: InputContainer) -> None:
         self._path, self._container = path, container
@@ -76,8 +83,8 @@ class VideoFile:
             raise FileError(path, "it has no frame that can be decoded")
         self._decoded = chain([first], self._decoded)
         self._origin = self._timestamp(first) or 0.0
-        self._quarter_turns = round(first.rotation / 90) % 4
-        width, height = (first.height, first.width) if self._quarter_turns % 2 else (first.width, first.height)
+        self._is_transposed, self._steps = _orientation(first)
+        width, height = (first.height, first.width) if self._is_transposed else (first.width, first.height)
         seconds = self._seconds()
         self.info = VideoInfo(width, height, self._rate, seconds, stream.frames or round(seconds * self._rate))
 
@@ -154,12 +161,15 @@ class VideoFile:
         return self._timed(self._decode(), -1 / self._rate)
 
     def to_bgr(self, frame: av.VideoFrame, width: int, height: int) -> np.ndarray:
-        if self._quarter_turns % 2:
+        if self._is_transposed:
             width, height = height, width
         # Bicubic is what OpenCV asks for; at an unchanged size it only affects the chroma of odd-sized frames.
         interpolation = "AREA" if width < frame.width else "BICUBIC"
         converted = self._reformatter.reformat(frame, width, height, "bgr24", interpolation=interpolation, threads=1)
-        return np.rot90(converted.to_ndarray(), self._quarter_turns) if self._quarter_turns else converted.to_ndarray()
+        image = cv2.transpose(converted.to_ndarray()) if self._is_transposed else converted.to_ndarray()
+        if self._steps[0] < 0:
+            image = cv2.flip(image, 0)
+        return cv2.flip(image, 1) if self._steps[1] < 0 else image
 
 
 class FrameFolder:
