@@ -53,6 +53,8 @@ def list_own(
     if findings.problems:
         count = len(findings.problems)
         lines = "".join(f"\n  - {problem}" for problem in findings.problems)
+        if not skip_unreadable and any(recording.problem for recording in recordings.values()):
+            lines += "\nTo go on without the unreadable clips, set `own_clips: {skip_unreadable: true}` in config.yaml."
         raise UserError(f"{source}: {count} problem{'s' * (count > 1)}{lines}")
 
     index = {path: number for number, path in enumerate(recordings)}
