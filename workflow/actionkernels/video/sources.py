@@ -214,11 +214,15 @@ class FrameFolder:
         return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
 
 
+# Tags need not be UTF-8. PyAV 19 accepts them unasked, and has dropped this argument.
+_ANY_TAGS: dict = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
+
+
 def _open_container(path: Path, file: BinaryIO) -> InputContainer:
     try:
         # FFmpeg gets an open file, never a name, which it might take for an address or a pattern.
         options = _OPEN_OPTIONS | _DECODER_OPTIONS
-        return av.open(file, "r", options=options, metadata_errors="ignore")
+        return av.open(file, "r", options=options, **_ANY_TAGS)
     except (av.FFmpegError, OSError):
         file.seek(4)
         if file.read(4) == b"ftyp":
