@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from actionkernels.trajectories import tracking
 from actionkernels.trajectories.extraction import extract
 from actionkernels.trajectories.settings import HEADER_COLUMNS, TrackSettings
 from literal_trajectories import matched
@@ -23,6 +24,7 @@ def original_rows(path):
         return np.hstack([arrays["header"], arrays["descriptor"]])
 
 
+@pytest.mark.parametrize("packed", [False, True])
 @pytest.mark.parametrize(
     ("output", "video", "frames", "flags", "levels"),
     [
@@ -34,7 +36,9 @@ def original_rows(path):
         ("v_biking_01_01.idt.E29.npz", BIKING, (0, 29), {}, MOVING_CAMERA),
     ],
 )
-def test_agreement(test_data, output, video, frames, flags, levels):
+def test_agreement(test_data, output, video, frames, flags, levels, packed, monkeypatch):
+    if packed:  # as for large frames
+        monkeypatch.setattr(tracking, "MOST_UNPACKED", 0)
     share, count, cosines = levels
     method = output.split(".")[1]
     original = original_rows(test_data / "original_output" / output)

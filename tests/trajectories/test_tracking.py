@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from actionkernels.errors import UserError
+from actionkernels.trajectories import tracking
 from actionkernels.trajectories.settings import METHODS, TrackSettings
 from actionkernels.trajectories.tracking import track
 from literal_trajectories import dense_trajectories, matched
@@ -75,6 +76,12 @@ def test_threads_change_nothing(method):
     assert len(rows)
     for threads in 2, 5:
         np.testing.assert_array_equal(rows_of(frames, method, threads), rows)
+
+
+def test_packing_the_flow_of_large_frames_barely_changes_the_rows(monkeypatch):
+    exact = rows_of(scene())
+    monkeypatch.setattr(tracking, "MOST_UNPACKED", 0)
+    assert 0 < np.abs(rows_of(scene()) - exact).max(axis=1).mean() < 0.002
 
 
 def test_unset_memory_changes_nothing():

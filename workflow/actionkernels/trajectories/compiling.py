@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba import njit
+from numba import extending, njit
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime import rtsys
 
@@ -38,17 +38,21 @@ class _KernelCache(FunctionCache):
             return self._load_overload(sig, target_context)
 
 
+def _compiler(**options: Any) -> Any:
+    options.update(error_model="numpy", no_cfunc_wrapper=True)
+    return njit(**options)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. It is cached on disk and runs without the GIL."""
-    compiled: Any = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = _compiler(nogil=True)(function)
     compiled._cache = _KernelCache(function)
     return compiled
 
 
-def _helper(**options: bool) -> Any:
-    return njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False, **options)
-
-
 # Helpers can be called from compiled code only. They count no references, so they cannot allocate or return arrays.
-helper = _helper()
-inline = _helper(forceinline=True)
+helper = _compiler(no_cpython_wrapper=True, _nrt=False)
+inline = _compiler(no_cpython_wrapper=True, _nrt=False, forceinline=True)
+
+# An intrinsic emits LLVM code in place of a call. Its first parameter, the typing context, is not passed by callers.
+intrinsic: Any = extending.intrinsic

@@ -23,6 +23,7 @@ from actionkernels.trajectories.vectors import (
     where,
 )
 
+PASSES = 2
 RADIUS = 5
 _GAUSSIAN = np.exp(-(np.arange(-RADIUS, RADIUS + 1) ** 2) / (2 * 1.5**2))
 WINDOW = tuple(_GAUSSIAN[RADIUS:].tolist())  # a centre tap of 1 saves a multiplication; the solution needs no unit sum
@@ -39,11 +40,10 @@ NEGLIGIBLE = 1e-9
 class FlowPyramid:
     """Computes flow for frames of one size. A flow is (2, height, width) planes: rightwards, then downwards."""
 
-    def __init__(self, levels: list[Level], passes: int = 2) -> None:
+    def __init__(self, levels: list[Level]) -> None:
         self.levels = levels
-        self.passes = passes
         self._shrink = [resampling(levels[0], level, antialiasing(level.scale)) for level in levels]
-        self._enlarge = [resampling(levels[k + 1], levels[k], np.ones(1), RATIO) for k in range(len(levels) - 1)]
+        self._enlarge = [resampling(levels[k + 1], levels[k], np.ones(1), float(RATIO)) for k in range(len(levels) - 1)]
 
     def expansions(self, frame: np.ndarray) -> Iterator[np.ndarray]:
         """The polynomial expansion of a plane at each level, coarsest first."""
@@ -59,7 +59,7 @@ class FlowPyramid:
             else:
                 flow = new_planes(2, self.levels[k].height, self.levels[k].width, FLOAT)
                 flow[:] = 0
-            refine(before, after, flow, self.passes)
+            refine(before, after, flow, PASSES)
             flows.insert(0, median_filter(flow))
         return flows
 
@@ -145,7 +145,7 @@ def _smooth_along(
 ) -> None:
     """Smooth a row's terms horizontally, and put the five vectors of each eight pixels side by side.
 
-    This touches little memory, so it also fetches what the coming rows need.
+    This touches little memory, so it also fetches what the coming rows need: each pass `number` half of it.
     """
     ahead, row = (later, y + LAG + 6) if number else (earlier, y + BAND)
     for x in range(0, terms.shape[1], LANES):
@@ -166,8 +166,8 @@ def _solve_band(ring: np.ndarray, top: int, flow: np.ndarray) -> None:
         hx = even_filter(load_down(ring, rows, TERMS * x + 3 * LANES), WINDOW)
         hy = even_filter(load_down(ring, rows, TERMS * x + 4 * LANES), WINDOW)
         for i in range(BAND):
-            y = min(top + BAND - 1 - i, height - 1)  # bottom up: the last row overwrites those past it
-            j = BAND - 1 - i
+            j = BAND - 1 - i  # bottom up, so that the image's last row overwrites those past it
+            y = min(top + j, height - 1)
             inverse = 1 / (maximum(gxx[j] * gyy[j] - gxy[j] * gxy[j], 0) + REGULARISER)
             store(flow, (0, y, x), _tame((gyy[j] * hx[j] - gxy[j] * hy[j]) * inverse))
             store(flow, (1, y, x), _tame((gxx[j] * hy[j] - gxy[j] * hx[j]) * inverse))

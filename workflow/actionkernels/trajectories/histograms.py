@@ -241,13 +241,13 @@ def _add_normalised(
     row = floats_at(patch[2])
     start = 0
     for field in range(FIELDS):
-        total, still = repeat(0.0), 0.0
+        total, still = repeat(0.0), np.float32(0)
         for cell in range(cells):
             keep_rolled()
             total += _cell(sums, cell, field, unit)
             if field == HOF:
                 still += _still(sums, cell)
-        scale = np.float32(share * share) / (lane_sum(total) + np.float32(still))
+        scale = np.float32(share * share) / (lane_sum(total) + still)
         bins = LANES + (field == HOF)
         for cell in range(cells):
             keep_rolled()
@@ -264,5 +264,5 @@ def _cell(sums: np.ndarray, cell: int, field: int, unit: float) -> Vector:
 
 
 @inline
-def _still(sums: np.ndarray, cell: int) -> float:
+def _still(sums: np.ndarray, cell: int) -> np.float32:
     return np.float32(sums[np.uintp(cell * (BINS + LANES) + BINS)]) + np.float32(FLOOR)

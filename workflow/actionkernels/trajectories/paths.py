@@ -38,7 +38,8 @@ class Paths:
         slots, capacity = self._points.shape
         if self._counts[frame % slots] + self._grid_cells > capacity:
             larger = np.empty((slots, capacity + self._grid_cells), POINT)
-            larger[:, :capacity] = self._points
+            for slot, count in enumerate(self._counts):
+                larger[slot, :count] = self._points[slot, :count]
             self._points = larger
         _seed(self._points, self._counts, frame, strength, threshold, self.settings.stride)
 
@@ -76,7 +77,7 @@ class Paths:
 
 
 @inline
-def _nearest(position: float, offset: int, most: int) -> int:
+def _nearest(position: float, offset: int, most: int) -> np.uintp:
     return np.uintp(min(max(int(np.rint(position)) - offset, 0), most))
 
 

@@ -120,11 +120,11 @@ def _resample_plane(
             a = b = c = d = repeat(0.0)
             for i in range(column_weights.shape[1]):
                 keep_rolled()
-                weights, x = load(column_weights, (block, i, 0)), np.uintp(column_starts[block] + i)
-                a += weights * band[0, x]
-                b += weights * band[1, x]
-                c += weights * band[2, x]
-                d += weights * band[3, x]
+                weights, at = load(column_weights, (block, i, 0)), np.uintp(column_starts[block] + i)
+                a += weights * band[0, at]
+                b += weights * band[1, at]
+                c += weights * band[2, at]
+                d += weights * band[3, at]
             for i, total in enumerate((a, b, c, d)):
                 prefetch(out, (y + BAND + i, block * LANES))
                 store(out, (y + i, block * LANES), total)

@@ -8,8 +8,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
+from actionkernels.trajectories.compiling import intrinsic
 from actionkernels.trajectories.vectors import (
     FLOATS,
     LANES,

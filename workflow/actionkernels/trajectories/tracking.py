@@ -17,10 +17,12 @@ import numpy as np
 from actionkernels.errors import UserError
 from actionkernels.trajectories.histograms import describe
 from actionkernels.trajectories.motion import Frame, Motion, MotionEstimator
+from actionkernels.trajectories.packing import SHORT, pack, unpack
 from actionkernels.trajectories.paths import Paths
 from actionkernels.trajectories.settings import TrackSettings
 
 LAST_POSITION = 0.999  # the most that columns 7 to 9 may hold
+MOST_UNPACKED = 1_000_000  # pixels in a frame whose flows wait at full precision
 
 Pending = Callable[[], Any]  # waits for a task and gives its result
 Start = Callable[..., Pending]  # starts a task: a function and its arguments
@@ -40,7 +42,7 @@ def track(
         settings: what to extract.
         threads: how many to compute on. The rows do not depend on it.
         boxes: for each frame, (n, 4) left, top, right and bottom of regions that say nothing of the camera's motion.
-        on_paths: called for each frame, `length` frames before its rows are yielded, with their (n, length + 1, 2)
+        on_paths: called for each frame, `length` - 1 frames before its rows are yielded, with their (n, length + 1, 2)
             points.
 
     Yields:
@@ -61,6 +63,7 @@ def track(
         ahead = threads if threads > 1 else 0
         for frame, motion in _motions(chain([first], frames), estimator, boxes, start, ahead):
             yield from tracker.add(frame, motion)
+            del frame, motion  # before the next are made
         yield from tracker.finish()
 
 
@@ -125,6 +128,10 @@ def _motions(
         yield started.popleft()()
 
 
+def _describe(image: np.ndarray, flow: np.ndarray, *rest: Any) -> None:
+    describe(image, unpack(flow) if flow.dtype == SHORT else flow, *rest)
+
+
 class _Tracker:
     def __init__(
         self,
@@ -147,6 +154,9 @@ class _Tracker:
 
     def add(self, frame: Frame, motion: Motion | None) -> Iterator[np.ndarray]:
         """Take the next frame, and yield any frame's rows that are now complete."""
+        is_due = self.frames >= self.settings.length
+        if is_due:
+            yield self._complete_rows()
         self.images.append(frame.images)
         self.rows.append(self._advance(motion) if motion else np.zeros((0, self.settings.columns), np.float32))
         if self.on_paths:
@@ -155,17 +165,18 @@ class _Tracker:
             for paths, (strength, threshold) in zip(self.paths, frame.strengths, strict=True):
                 paths.seed(self.frames, strength, threshold)
         self.frames += 1
-        if self.frames > self.settings.length:
-            yield self._describe_next()
+        if is_due:
+            self._describe_next()
 
     def finish(self) -> Iterator[np.ndarray]:
         while self.own_flows:
-            yield self._describe_next()
-        self._wait()
-        yield self.rows.popleft()
+            yield self._complete_rows()
+            self._describe_next()
+        yield self._complete_rows()
 
     def _advance(self, motion: Motion) -> np.ndarray:
-        self.own_flows.append(motion.own_flows)
+        is_large = motion.own_flows[0][0].size > MOST_UNPACKED
+        self.own_flows.append(list(map(pack, motion.own_flows)) if is_large else motion.own_flows)
         ended = [paths.advance(self.frames, *flows) for paths, *flows in zip(self.paths, *motion, strict=True)]
         rows = np.zeros((sum(map(len, ended)), self.settings.columns), np.float32)
         first = 0
@@ -179,18 +190,18 @@ class _Tracker:
         rows[:, 9] = 0
         return rows
 
-    def _describe_next(self) -> np.ndarray:
-        """Start the oldest frame's histograms. Returns the rows that end in it, which need only earlier frames."""
+    def _describe_next(self) -> None:
+        """Start the histograms of the oldest frame that lacks them."""
         settings = self.settings
         layout = settings.patch // settings.space_cells, settings.space_cells, settings.time_cells
-        self._wait()
         for paths, image, flow in zip(self.paths, self.images.popleft(), self.own_flows.popleft(), strict=True):
             patches = paths.patches(self.described)
             if len(patches):
-                self.describing.append(self.start(describe, image, flow, patches, *layout, 1 / settings.cell_steps))
+                self.describing.append(self.start(_describe, image, flow, patches, *layout, 1 / settings.cell_steps))
         self.described += 1
-        return self.rows.popleft()
 
-    def _wait(self) -> None:
+    def _complete_rows(self) -> np.ndarray:
+        """The rows that end in the next frame to describe: they need the histograms of earlier frames only."""
         while self.describing:
             self.describing.pop()()
+        return self.rows.popleft()

@@ -12,7 +12,9 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from actionkernels.trajectories.compiling import intrinsic
 
 LANES = 8
 Vector: TypeAlias = Any
@@ -200,8 +202,8 @@ def emit_address(context: Code, builder: Code, array_type: Code, array: Code, in
 
 def _address(context: Code, builder: Code, signature: Code, values: Code, count: int = LANES) -> Code:
     index_type = signature.args[1]
-    if isinstance(index_type, types.BaseTuple):
-        parts = list(zip(cgutils.unpack_tuple(builder, values[1]), index_type, strict=True))
+    if isinstance(index_type, (types.Tuple, types.UniTuple)):
+        parts = list(zip(cgutils.unpack_tuple(builder, values[1]), index_type.types, strict=True))
     else:
         parts = [(values[1], index_type)]
     index = [context.cast(builder, value, given, types.intp) for value, given in parts]
@@ -209,7 +211,7 @@ def _address(context: Code, builder: Code, signature: Code, values: Code, count:
 
 
 def loaded_type(array: Code) -> VectorType:
-    return {types.float32: FLOATS, types.uint8: FLOATS, types.int32: INTEGERS}[array.dtype]
+    return {types.float32: FLOATS, types.uint8: FLOATS, types.int16: FLOATS, types.int32: INTEGERS}[array.dtype]
 
 
 def _align_stack(builder: Code) -> None:
@@ -221,12 +223,14 @@ def _align_stack(builder: Code) -> None:
 def emit_load(builder: Code, pointer: Code) -> Code:
     _align_stack(builder)
     vector = builder.load(pointer, align=1)
+    if vector.type.element == ir.IntType(16):
+        return builder.sitofp(vector, _FLOATS)
     return builder.uitofp(vector, _FLOATS) if vector.type.element == ir.IntType(8) else vector
 
 
 @intrinsic
 def load(typing: Code, array: Code, index: Code) -> Code:
-    """Eight elements from array[index] on; bytes become floats."""
+    """Eight elements from array[index] on; uint8 and int16 become floats."""
     return loaded_type(array)(array, index), lambda context, builder, *call: emit_load(
         builder, _address(context, builder, *call)
     )
@@ -234,12 +238,14 @@ def load(typing: Code, array: Code, index: Code) -> Code:
 
 @intrinsic
 def store(typing: Code, array: Code, index: Code, vector: Code) -> Code:
-    """Write eight elements from array[index] on; floats are truncated to fit bytes."""
+    """Write eight elements from array[index] on; floats are truncated to fit uint8 and int16."""
 
     def lower(context: Code, builder: Code, signature: Code, values: Code) -> None:
         value = as_vector(context, builder, values[2], vector, loaded_type(array))
-        if array.dtype == types.uint8:
-            value = builder.trunc(builder.fptosi(value, _INTEGERS), ir.VectorType(ir.IntType(8), LANES))
+        if array.dtype in (types.uint8, types.int16):
+            value = builder.trunc(
+                builder.fptosi(value, _INTEGERS), ir.VectorType(ir.IntType(array.dtype.bitwidth), LANES)
+            )
         builder.store(value, _address(context, builder, signature, values), align=1)
 
     return types.void(array, index, vector), lower
@@ -250,7 +256,7 @@ def store_pairs(typing: Code, array: Code, index: Code, even: Code, odd: Code) -
     """Write sixteen elements: even[0], odd[0], even[1], odd[1], ..."""
 
     def lower(context: Code, builder: Code, signature: Code, values: Code) -> None:
-        pairs = shuffle(builder, *values[2:], [i // 2 + i % 2 * LANES for i in range(2 * LANES)])
+        pairs = shuffle(builder, values[2], values[3], [i // 2 + i % 2 * LANES for i in range(2 * LANES)])
         builder.store(pairs, _address(context, builder, signature, values, 2 * LANES), align=1)
 
     return types.void(array, index, even, odd), lower
