@@ -66,10 +66,10 @@ checkpoint list_clips:
         STAGE + " > {log:q} 2>&1"
 
 
-rule check_disk:
+checkpoint check_disk:
     """Refuse at the start a run that will not fit."""
     input:
-        ancient(expand(layout.CLIPS, dataset=plan.dataset_names)),
+        DISK.inputs,
     output:
         layout.ESTIMATE,
     log:

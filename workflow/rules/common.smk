@@ -2,11 +2,13 @@
 
 import sys
 
+from snakemake.exceptions import IncompleteCheckpointException
 from snakemake.settings.types import DeploymentMethod
 
 from actionkernels.errors import UserError
 from actionkernels.pipeline import layout, startup
 from actionkernels.pipeline.config import NAME_PATTERN
+from actionkernels.pipeline.jobs import Job
 from actionkernels.pipeline.recovery import BEGAN
 
 try:
@@ -37,7 +39,16 @@ wildcard_constraints:
 
 def listed(dataset):
     checkpoints.list_clips.get(dataset=dataset)
+    # As an input, the disk check would rerun what follows it; as an ancient one, it would hide changes there.
+    if workflow.is_main_process and not workflow.dryrun:
+        checkpoints.check_disk.get()
     return plan.dataset(dataset)
+
+
+def disk_job(wildcards):
+    for dataset in plan.dataset_names:
+        checkpoints.list_clips.get(dataset=dataset)
+    return plan.disk_job()
 
 
 def all_listed():
@@ -70,18 +81,24 @@ class Planned:
             key = tuple(wildcards)
             return jobs.get(key) or jobs.setdefault(key, find_job(wildcards))
 
+        def sized(wildcards):
+            try:
+                return job(wildcards)
+            except IncompleteCheckpointException:  # a dry run asks for resources before the clips are listed
+                return Job("", {})
+
         self.inputs = lambda wildcards: [*job(wildcards).inputs, BEGAN]
         self.arguments = lambda wildcards: job(wildcards).command_argument()
         self.key = lambda wildcards: job(wildcards).key()
-        self.threads = lambda wildcards: job(wildcards).threads
-        self.megabytes = lambda wildcards, attempt: job(wildcards).megabytes(attempt)
-        self.minutes = lambda wildcards, attempt: job(wildcards).minutes(attempt)
+        self.threads = lambda wildcards: sized(wildcards).threads
+        self.megabytes = lambda wildcards, attempt: sized(wildcards).megabytes(attempt)
+        self.minutes = lambda wildcards, attempt: sized(wildcards).minutes(attempt)
 
 
 DOWNLOAD = Planned(lambda w: plan.download_job(w.dataset))
 DEMO = Planned(lambda w: plan.demo_job())
 LISTING = Planned(lambda w: plan.listing_job(w.dataset))
-DISK = Planned(lambda w: all_listed() and plan.disk_job())
+DISK = Planned(disk_job)
 SHARD = Planned(lambda w: extraction(w).shard_jobs[int(w.shard)])
 INDEX = Planned(lambda w: extraction(w).index_job)
 VOCABULARY = Planned(lambda w: study(w).vocabulary_job(w.scope))
@@ -89,6 +106,8 @@ ENCODING = Planned(lambda w: study(w).encode_job(w.scope, int(w.shard)))
 GRAMS = Planned(lambda w: study(w).gram_job(w.scope, int(w.batch)))
 EVALUATION = Planned(lambda w: study(w).evaluate_job(w.scope, int(w.batch)))
 OUTCOME = Planned(lambda w: study(w).outcome_job)
+EMBEDDING = Planned(lambda w: listed(w.dataset).studies["best"].embed_job(int(w.shard)))
+MODEL = Planned(lambda w: listed(w.dataset).studies["best"].model_job)
 SCORES = Planned(lambda w: plan.report_job(plan.dataset_names))
 PREDICTIONS = Planned(lambda w: plan.report_job([w.dataset]))
 FIGURES = Planned(lambda w: plan.figures_job())

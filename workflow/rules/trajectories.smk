@@ -2,7 +2,6 @@ rule extract:
     """Fill the store with a shard's recordings; those already there are kept."""
     input:
         SHARD.inputs,
-        ancient(layout.ESTIMATE),
     output:
         layout.STORE_LIST,
     log:

@@ -11,9 +11,9 @@ from actionkernels.files import PARTIAL_PREFIX, read_json
 from actionkernels.pipeline import layout, runs
 from actionkernels.pipeline.plan import Plan
 
-# Snakemake compares settings only for an output that it has a record of, and it drops the record of a job that fails.
-# So this empty file is every job's input, and is touched at each start. A job with a record has its checksum, and
-# stays done; for any other it is a newer input.
+# Snakemake trusts an output that it has no record of, whatever the settings are now. So this empty file is every job's
+# input, and is touched at each start. A job with a record has its checksum, and stays done; for any other it is a
+# newer input.
 BEGAN = runs.FOLDER / "began"
 
 # Snakemake's own files, each named by the Base64 of an output's path.
@@ -28,8 +28,12 @@ def recover(plan: Plan) -> None:
     for dataset in plan.fetched_names:
         if not is_fetched(dataset, plan.config.dataset(dataset).source, cache_folder()):
             layout.at(layout.FETCHED, dataset=dataset).unlink(missing_ok=True)
+    # Without a checkpoint's output no later job is planned, and so none would be found to be out of date.
+    if not Path(layout.ESTIMATE).exists():
+        _forget(Path(layout.ESTIMATE))
     for dataset in plan.dataset_names:
-        _check_clip_table(layout.at(layout.CLIPS, dataset=dataset))
+        if not _is_readable(table := layout.at(layout.CLIPS, dataset=dataset)):
+            _forget(table)
         for folder in Path().glob(layout.TRAJECTORIES.format(dataset=dataset, extractor="*")):
             _check_store(dataset, folder.name)
     BEGAN.touch()
@@ -65,12 +69,6 @@ def _is_readable(path: Path) -> bool:
     except (FileNotFoundError, FileError):
         return False
     return True
-
-
-def _check_clip_table(path: Path) -> None:
-    # Without the table no later job can be planned, and so none would be found to be out of date.
-    if not _is_readable(path):
-        _forget(path)
 
 
 def _check_store(dataset: str, extractor: str) -> None:
