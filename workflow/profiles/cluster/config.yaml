@@ -3,7 +3,7 @@ executor: cluster-generic
 # Is given the job's script, passes the environment on to it, and prints the job's id.
 cluster-generic-submit-cmd: >-
   sbatch --parsable --cpus-per-task={threads} --mem={resources.mem_mb} --time={resources.runtime}
-  --output=.snakemake/log/{rule}.%j.log
+  --job-name={rule} --output=.snakemake/log/{rule}.%j.log
 # Is given an id, and prints running, success or failed. Without it, a job that the scheduler kills is awaited forever.
 cluster-generic-status-cmd: status.sh
 # Is given ids.

@@ -1,0 +1,19 @@
+"""What a run has left in its folder, for comparing one run with another."""
+
+import numpy as np
+
+
+def stores(workspace):
+    """Each store file's identity: one that is written again has another."""
+    files = workspace.folder.glob("results/*/trajectories/*/*/[!.]*.traj")
+    return {file: (file.stat().st_ino, file.stat().st_mtime_ns) for file in files}
+
+
+def decisions(workspace):
+    """The bytes of every method's decision values."""
+    found = {}
+    for file in workspace.folder.glob("results/*/*/outcome.npz"):
+        with np.load(file) as arrays:
+            found |= {(file.parent.name, name): arrays[name].tobytes() for name in arrays}
+    assert found
+    return found

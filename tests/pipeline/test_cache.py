@@ -1,0 +1,258 @@
+"""Exactly what reruns. Every test starts from one finished run on eight tiny clips."""
+
+import os
+import re
+import shutil
+from base64 import urlsafe_b64encode
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from actionkernels.datasets.demo import render_demo
+from actionkernels.pipeline.digests import PACKAGE
+from actionkernels.pipeline.layout import workflow_folder
+from cached_runs import decisions, stores
+from workspace import Workspace
+
+SETTINGS = {
+    "datasets": [{"name": "mine", "source": "clips/sheet.csv"}],
+    "studies": ["sequence_kernels"],
+    "vocabulary": {"scope": "shared"},
+}
+STUDY = "results/mine/sequence_kernels"
+OUTCOME = ("--cores", 2, f"{STUDY}/outcome.npz")  # a path in first place would be taken for clips
+
+FIGURES = {"draw_figures", "write_report"}
+REPORT = FIGURES | {"score", "tabulate", "list_predictions"}
+FROM_SVMS = REPORT | {"evaluate", "collect_outcome"}
+FROM_ENCODING = FROM_SVMS | {"encode", "compute_grams"}
+FROM_VOCABULARY = FROM_ENCODING | {"fit_vocabulary"}
+FROM_INDEX = FROM_VOCABULARY | {"index_trajectories"}
+FROM_EXTRACTION = FROM_INDEX | {"extract"}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("finished"), **SETTINGS)
+    clips = workspace.folder / "clips"
+    render_demo(clips, groups=2, clips=2, classes=2)
+    videos = sorted(video.relative_to(clips) for video in clips.rglob("*.mp4"))
+    rows = [f"{video},{video.parts[0]},{video.parts[1]}\n" for video in videos]
+    (clips / "sheet.csv").write_text("".join(["video,label,group\n", *rows]))
+    workspace.run("--cores", 1)
+    return workspace
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    """The finished run in another folder. Its videos are moved there and back, since a copy would be listed again."""
+    folder = tmp_path / "project"
+    shutil.copytree(finished.folder, folder, ignore=lambda parent, _: ["clips"] * (Path(parent) == finished.folder))
+    (finished.folder / "clips").rename(folder / "clips")
+    yield Workspace(folder, **SETTINGS)
+    (folder / "clips").rename(finished.folder / "clips")
+
+
+@pytest.fixture
+def editable(finished, tmp_path):
+    """A copy whose videos and sheet may be changed."""
+    return Workspace(shutil.copytree(finished.folder, tmp_path / "project"), **SETTINGS)
+
+
+@pytest.fixture
+def reinstalled(tmp_path, monkeypatch):
+    """The package as a wheel lays it out, in another place and with new times."""
+    package = tmp_path / "site-packages" / "actionkernels"
+    fresh = {"copy_function": shutil.copy, "ignore": shutil.ignore_patterns("__pycache__", "_workflow")}
+    shutil.copytree(PACKAGE, package, **fresh)
+    for folder in "envs", "profiles", "workflow/rules", "workflow/captions":
+        shutil.copytree(workflow_folder() / folder, package / "_workflow" / folder, **fresh)
+    for file in "Snakefile", "config.yaml":
+        shutil.copy(workflow_folder() / file, package / "_workflow")
+    monkeypatch.setenv("PYTHONPATH", str(package.parent))
+    return package
+
+
+def planned(workspace, *arguments):
+    """The rules that would run. A dry run sees past the clip table only if that is up to date."""
+    output = workspace.command("run", "--dry-run", *arguments)
+    return set(re.findall(r"^(?:local)?(?:rule|checkpoint) (\w+):", output, re.MULTILINE)) - {"all"}
+
+
+def extracted(workspace, *arguments):
+    """The store files that a run writes."""
+    before = stores(workspace)
+    workspace.run(*arguments)
+    return [file for file, identity in stores(workspace).items() if before.get(file) != identity]
+
+
+def replace_text(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new, 1))
+
+
+def damage(path, at=0.5):
+    """Changes one bit, and leaves the size and the time as they were."""
+    content, status = bytearray(path.read_bytes()), path.stat()
+    content[int(at * len(content))] ^= 1
+    path.write_bytes(content)
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def another_video(folder):
+    render_demo(folder, seed=1, groups=1, clips=1, classes=2)
+    return min(folder.rglob("*.mp4"))
+
+
+def test_moving_the_folder_and_reinstalling_rerun_nothing(project, reinstalled):
+    output = project.command("run")
+    assert str(reinstalled) in output
+    assert "Nothing to be done" in output
+
+
+@pytest.mark.parametrize(
+    ("settings", "rules"),
+    [
+        ({"svm": {"C": 3}}, FROM_SVMS),
+        ({"windows": {"frames": 20}}, FROM_ENCODING),
+        ({"figures": {"style": "ggplot"}}, FIGURES),
+        ({"figures": {"formats": ["svg"]}}, FIGURES),
+    ],
+    ids=["C", "window", "style", "format"],
+)
+def test_a_setting_reruns_its_stage_and_what_follows(project, settings, rules):
+    project.configure(**settings)
+    assert planned(project) == rules
+
+
+@pytest.mark.parametrize(
+    ("files", "rules"),
+    [
+        (["trajectories/overlay.py", "trajectories/output.py", "video/writing.py", "cli/extract.py"], set()),
+        (["trajectories/flow.py"], FROM_EXTRACTION),
+        (["encoding/codebook.py"], FROM_VOCABULARY),
+        (["kernels/intersection.py"], FROM_ENCODING),  # some encodings are temporary, and have to be made again
+        (["evaluation/svm.py"], FROM_SVMS),
+    ],
+    ids=["bystanders", "flow", "codebook", "kernel", "svm"],
+)
+def test_changed_code_reruns_its_stage_and_what_follows(project, reinstalled, files, rules):
+    for file in files:
+        with (reinstalled / file).open("a") as source:
+            source.write("CHANGED = True\n")
+    assert planned(project) == rules
+
+
+def test_an_added_clip_alone_is_extracted(editable, tmp_path):
+    sheet = editable.folder / "clips/sheet.csv"
+    shutil.copy(another_video(tmp_path / "new"), sheet.with_name("new.mp4"))
+    last_row = sheet.read_text().splitlines()[-1]
+    sheet.write_text(sheet.read_text() + "new.mp4," + last_row.partition(",")[2])
+
+    assert len(extracted(editable, "trajectories")) == 1
+    assert planned(editable) == FROM_VOCABULARY
+
+
+def test_a_video_replaced_by_an_older_file_is_extracted_again(editable, tmp_path):
+    older, video = another_video(tmp_path / "new"), min(editable.folder.glob("clips/**/*.mp4"))
+    editable.run("download")  # so that only the replacement is new to the clip table
+    os.utime(older, (1e9, 1e9))
+    shutil.copy2(older, video)
+
+    assert len(extracted(editable, "trajectories")) == 1
+    assert planned(editable) == FROM_VOCABULARY
+
+
+def test_a_changed_label_reruns_only_the_svms(editable):
+    sheet = editable.folder / "clips/sheet.csv"
+    first, second = sorted({row["label"] for row in editable.rows(sheet)})
+    replace_text(sheet, f",{first},", f",{second},")
+
+    assert editable.run("trajectories") == Counter(list_clips=1)
+    assert planned(editable) == FROM_SVMS
+
+
+def test_decision_values_do_not_depend_on_shards_or_cores(project, finished):
+    shutil.rmtree(project.folder / "results")
+    project.configure(shards=3)
+
+    jobs = project.run(*OUTCOME, "--set-threads", "fit_vocabulary=2")
+
+    assert jobs["encode"] == 3
+    assert decisions(project) == decisions(finished)
+
+
+def test_lost_stores_and_damaged_tables_are_rebuilt_unasked(project, finished):
+    deleted, cut_short, *_ = sorted(stores(project))
+    deleted.unlink()
+    os.truncate(cut_short, 100)
+    for table in "clips.json", ".clips.json":
+        replace_text(project.folder / "results/mine" / table, "1, 0, 0", "0, 1, 0")
+
+    assert sorted(extracted(project, *OUTCOME, "trajectories")) == [deleted, cut_short]
+    assert decisions(project) == decisions(finished)
+    assert (project.folder / "results/mine/clips.json").read_text() == (
+        finished.folder / "results/mine/clips.json"
+    ).read_text()
+
+
+def test_a_damaged_index_is_rebuilt_though_it_is_valid_json(project):
+    replace_text(project.folder / "results/mine/trajectories/idt/index.json", '"rows": ', '"rows": 1')
+    assert planned(project) == FROM_INDEX
+
+
+def test_damaged_arrays_are_named_when_read_and_then_rebuilt(project, finished):
+    store = min(stores(project))
+    encodings, grams = (project.folder / STUDY / "all" / kind / "0.npz" for kind in ("encodings", "grams"))
+    damage(store)
+    damage(grams)
+    damage(encodings, at=encodings.read_bytes().index(b"slpsk/gaps.npy") / encodings.stat().st_size + 0.01)
+    arguments = (*OUTCOME, "--keep-going", "--forcerun", "evaluate")
+
+    output = project.command("run", *arguments, fails=True)
+    for file in encodings, grams:
+        assert f"Error: {file.relative_to(project.folder)}: this cache file is damaged" in output
+    assert f"{store.name}: the trajectory store is damaged" in project.command("run", *arguments, fails=True)
+
+    assert extracted(project, *arguments) == [store]
+    assert decisions(project) == decisions(finished)
+
+
+def test_a_failed_job_is_run_again_though_the_results_that_follow_it_exist(project):
+    project.configure(svm={"C": 3})
+    damage(project.folder / STUDY / "all/grams/0.npz")
+    project.command("run", "--cores", 1, f"{STUDY}/all/decisions/1.npz", fails=True)
+
+    assert planned(project) == FROM_SVMS | {"compute_grams"}
+
+
+def test_an_output_that_was_written_as_its_run_was_killed_is_not_trusted(project):
+    marker = urlsafe_b64encode(f"{STUDY}/all/decisions/1.npz".encode()).decode()
+    (project.folder / ".snakemake/incomplete" / marker).write_text("{}")
+    assert planned(project) == FROM_SVMS
+
+
+def test_without_snakemakes_records_nothing_but_the_store_is_trusted(project):
+    shutil.rmtree(project.folder / ".snakemake")
+
+    assert extracted(project, "trajectories") == []
+    assert planned(project) == FROM_VOCABULARY
+
+
+def test_a_run_stopped_after_encoding_leaves_no_gram_matrix_of_the_old_encodings(project):
+    project.configure(windows={"frames": 20})
+    project.run("--cores", 1, f"{STUDY}/all/encodings/0.npz")  # which deletes the temporary ones
+    assert "compute_grams" in planned(project, f"{STUDY}/all/grams/1.npz")
+
+
+def test_a_setting_that_changes_the_estimate_of_disk_is_not_hidden_by_its_check(project):
+    project.configure(trajectories={"max_per_frame": 2})
+    jobs = project.run("trajectories")
+    assert jobs["check_disk"] == 1
+    assert len(stores(project)) == 16
+
+
+def test_deleted_intermediates_are_not_missed(project):
+    shutil.rmtree(project.folder / STUDY / "all")
+    assert planned(project) == set()

@@ -1,0 +1,80 @@
+"""Profiles, the conda environment and the test Slurm, as far as they can be checked without a cluster."""
+
+import os
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+from filelock import FileLock
+from packaging.requirements import Requirement
+
+from actionkernels.cli.run import snakemake_arguments
+from actionkernels.pipeline import runs, startup
+from actionkernels.pipeline.config import load_config
+from workspace import Workspace
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("flags", [["--profile", "slurm"], ["--profile=slurm"]])
+def test_a_shipped_profile_is_found_by_name(flags, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert snakemake_arguments(ROOT, flags)[2:] == ["--profile", str(ROOT / "profiles/slurm")]
+
+
+def test_the_default_profile_overrules_nothing_in_the_others():
+    keys = {file.parent.name: set(yaml.safe_load(file.read_text())) for file in ROOT.glob("profiles/*/config.yaml")}
+    assert keys["default"].isdisjoint(keys["slurm"] | keys["cluster"])
+
+
+def test_the_conda_environment_has_every_library_at_the_packages_version():
+    environment = yaml.safe_load((ROOT / "envs/actionkernels.yaml").read_text())
+    *from_conda, from_pip = environment["dependencies"]
+    listed = {entry.replace("matplotlib-base", "matplotlib") for entry in [*from_conda, *from_pip["pip"]]}
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    not_in_jobs, with_matplotlib = {"snakemake", "click"}, {"cycler", "fonttools"}
+    assert {entry for entry in needed if Requirement(entry).name not in not_in_jobs | with_matplotlib} <= listed
+    assert environment["channels"] == ["conda-forge"]
+
+
+def test_under_conda_a_job_sees_the_package_and_none_of_the_hosts_libraries(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(startup, "_IN_CHARGE", FileLock(tmp_path / runs.FOLDER / "lock"))
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "bare"], check=True)
+    look = "from importlib.util import find_spec as f; print(bool(f('actionkernels.files')), bool(f('numpy')))"
+    with startup._IN_CHARGE:
+        command = f'{startup.shell_prefix(uses_conda=True)} python -c "{look}"'
+    environment = os.environ | {"CONDA_PREFIX": str(tmp_path / "bare")}
+    assert subprocess.check_output(command, shell=True, env=environment, text=True) == "True False\n"
+
+
+def test_a_cluster_job_has_the_settings_that_the_run_began_with(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    workspace = Workspace(tmp_path, svm={"C": 3})
+    began = load_config({"clips": "some clips"})
+    runs.take_charge(began.model_dump())
+    workspace.configure(svm={"C": 4})
+    assert startup.join_run().config == began
+
+
+def test_a_second_run_in_one_folder_is_refused(tmp_path):
+    workspace = Workspace(tmp_path)
+    workspace.command("run", "--dry-run")
+    with FileLock(tmp_path / runs.FOLDER / "lock"):
+        assert "another run is at work" in workspace.command("run", fails=True)
+    assert not (tmp_path / "results/demo/videos").exists()
+
+
+@pytest.mark.parametrize("action", ["start", "stop"])
+def test_the_test_slurm_leaves_another_configuration_alone(action, tmp_path):
+    theirs = tmp_path / "slurm.conf"
+    theirs.write_text("ClusterName=theirs\n")
+    command = ["bash", ROOT / "tests/cluster/one_node_slurm.sh", action]
+    done = subprocess.run(command, env=os.environ | {"SLURM_CONF": str(theirs)}, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert f"{theirs} belongs to another Slurm" in done.stderr
+    assert theirs.read_text() == "ClusterName=theirs\n"
