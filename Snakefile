@@ -19,6 +19,7 @@ include: "workflow/rules/trajectories.smk"
 include: "workflow/rules/encoding.smk"
 include: "workflow/rules/kernels.smk"
 include: "workflow/rules/evaluation.smk"
+include: "workflow/rules/model.smk"
 include: "workflow/rules/report.smk"
 
 
@@ -30,6 +31,7 @@ rule all:
         layout.FIGURES,
         layout.REPORT,
         expand(layout.PREDICTIONS, dataset=plan.dataset_names),
+        expand(layout.MODEL, dataset=plan.dataset_names if "best" in plan.config.studies else []),
         trajectory_indexes,
 
 

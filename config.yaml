@@ -53,7 +53,8 @@ pooling:
   dimension: null # n in BOH's radii; null: the descriptor's width, as published; smaller spreads the shells out
 
 best:
-  words: 256 # Gaussians a channel; fewer (such as 64) are quicker, and suit small datasets
+  words: 64 # Gaussians a channel; more may pay with thousands of clips
+  baseline_words: 256 # for wang_fisher, which is scored beside it; theirs is 256, and fewer are quicker
 
 appearance: # add a pretrained image network to `best`; needs the `appearance` extra
   enabled: false

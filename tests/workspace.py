@@ -14,7 +14,7 @@ TINY = {
     "vocabulary": {"descriptors": 2000},
     "sequence_kernels": {"words": 8},
     "pooling": {"words": [8, 16], "shells": [1, 2]},
-    "best": {"words": 4},
+    "best": {"words": 4, "baseline_words": 4},
     "figures": {"formats": ["png"]},
 }
 

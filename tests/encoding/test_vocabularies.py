@@ -90,8 +90,9 @@ def test_posteriors_hold_where_a_plain_exp_would_underflow():
 
 
 def test_principal_axes_equal_scikit_learns(rows):
-    mean, axes = principal_axes(rows, 3)
+    mean, axes, variances = principal_axes(rows, 3)
     theirs = PCA(3).fit(rows.astype(float))
+    np.testing.assert_allclose(variances, theirs.explained_variance_, rtol=1e-3)
     np.testing.assert_allclose(mean, theirs.mean_, atol=1e-5)
     np.testing.assert_allclose(np.abs(theirs.components_ @ axes), np.eye(3), atol=1e-3)
 

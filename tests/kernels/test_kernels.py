@@ -134,8 +134,6 @@ def test_packed_vectors_drop_empty_blocks_and_keep_their_products():
     vectors[2] = 0
     packed = [blocks.pack(vector) for vector in vectors]
     assert [len(records) for records in packed] == vectors.any(axis=2).sum(axis=1).tolist()
-    lower = np.zeros((6, 6), np.float32)
-    for part in zip(*map(blocks.divide_blocks, packed), strict=True):
-        blocks.add_products(part, lower)
+    gram = blocks.packed_gram(zip(*map(blocks.divide_blocks, packed), strict=True))
     exact = vectors.reshape(6, -1) @ vectors.reshape(6, -1).T
-    np.testing.assert_allclose(blocks.mirror(lower), exact, atol=1e-3 * exact.max())
+    np.testing.assert_allclose(gram, exact, atol=1e-3 * exact.max())

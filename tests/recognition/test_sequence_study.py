@@ -32,9 +32,7 @@ def gram_of(kernel, encoded):
     arrays = [each[kernel.encoding] for each in encoded]
     if kernel.function:
         return resolve_name(f"actionkernels.kernels.{kernel.function}")(arrays, **kernel.options)
-    lower = np.zeros((len(arrays), len(arrays)), np.float32)
-    blocks.add_products(arrays, lower)
-    return unit_diagonal(blocks.mirror(lower))
+    return unit_diagonal(blocks.packed_gram([arrays]))
 
 
 def slpsk_of(clips, encoded):

@@ -41,13 +41,18 @@ def listed(dataset):
     checkpoints.list_clips.get(dataset=dataset)
     # As an input, the disk check would rerun what follows it; as an ancient one, it would hide changes there.
     if workflow.is_main_process and not workflow.dryrun:
+        list_every_dataset()  # first, or Snakemake would leave the check's own inputs unresolved
         checkpoints.check_disk.get()
     return plan.dataset(dataset)
 
 
-def disk_job(wildcards):
+def list_every_dataset():
     for dataset in plan.dataset_names:
         checkpoints.list_clips.get(dataset=dataset)
+
+
+def disk_job(wildcards):
+    list_every_dataset()
     return plan.disk_job()
 
 

@@ -43,3 +43,26 @@ rule encode:
         key=ENCODING.key,
     shell:
         STAGE + " > {log:q} 2>&1"
+
+
+rule embed:
+    """Embed frames of a shard's clips with a pretrained network."""
+    input:
+        EMBEDDING.inputs,
+    output:
+        layout.APPEARANCE,
+    log:
+        layout.LOGS + "best/embed.{shard}.log",
+    benchmark:
+        layout.TIMES + "best/embed.{shard}.tsv"
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=EMBEDDING.megabytes,
+        runtime=EMBEDDING.minutes,
+    params:
+        job=EMBEDDING.arguments,
+        key=EMBEDDING.key,
+    shell:
+        STAGE + " > {log:q} 2>&1"

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from actionkernels.cli.extract import extract
+from actionkernels.cli.predict import predict
 from actionkernels.cli.run import check, run
 from actionkernels.errors import UserError
 
@@ -20,7 +21,7 @@ class Commands(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-@click.group(cls=Commands, commands=[check, run, extract], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Commands, commands=[check, run, predict, extract], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="actionkernels")
 def main() -> None:
     """Recognise actions in video with dense trajectories and kernel SVMs."""

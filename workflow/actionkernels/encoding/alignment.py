@@ -97,6 +97,11 @@ def whiten(
     return vectors.reshape(clips, -1)
 
 
+def mean_length(vectors: np.ndarray) -> np.float32:
+    """Dividing (clips, D) vectors by this gives their Gram matrix a mean diagonal of 1."""
+    return np.sqrt(np.einsum("nd,nd->n", vectors, vectors).mean())
+
+
 @njit(cache=True, nogil=True, fastmath=True)
 def _class_logits(
     codes: np.ndarray,
@@ -173,7 +178,7 @@ def _add_alignments(
                 alignment[kept, label] = source[label] * factor / total[label]
                 mass += alignment[kept, label]
             slots[kept] = words[row, place] if adapted else half + words[row, place - few]
-            kept += mass > NEGLIGIBLE
+            kept += 1 if mass > NEGLIGIBLE else 0
         for first in range(kept):
             target = sums[segment, slots[first]]
             for label in range(classes):

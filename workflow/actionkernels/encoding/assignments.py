@@ -24,6 +24,10 @@ class Assignments(NamedTuple):
         entries = slice(self.starts[0], self.starts[-1])
         return np.bincount(self.words[entries], self.weights[entries], words).astype(np.float32)
 
+    def histograms(self, parts: Sequence[slice], words: int) -> np.ndarray:
+        """(parts, K) counts."""
+        return np.array([self.rows(rows).counts(words) for rows in parts])
+
 
 def hard(words: np.ndarray) -> Assignments:
     return Assignments(np.arange(len(words) + 1), words.astype(np.int32), np.ones(len(words), np.float32))

@@ -1,15 +1,16 @@
-"""A vocabulary for each kind of value in a descriptor: PCA to half its width, then a mixture."""
+"""A vocabulary for one kind of value in a descriptor, such as HOG: PCA to half its width, then a mixture."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
+from actionkernels.encoding.assignments import softmax
 from actionkernels.encoding.codebook import ROWS_AT_ONCE, fit_codebook
 from actionkernels.encoding.mixture import Mixture, fit_mixture
 from actionkernels.encoding.sampling import Sample
 from actionkernels.parallel import spans
-from actionkernels.trajectories.settings import TrackSettings
 
 STARTING_ITERATIONS = 5  # of k-means; EM does the rest
 NARROW = 16  # vectors with no more values keep them all
@@ -17,53 +18,71 @@ WIDEST = 128  # after PCA
 
 
 @dataclass(frozen=True)
-class Channel:
-    columns: slice
-    mean: np.ndarray  # (d,)
+class Projection:
     axes: np.ndarray  # (d, d / 2)
+    origin: np.ndarray  # (d / 2,)
+    on_sphere: np.ndarray  # true if the axes whiten, and the result is scaled to unit length
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        x = values @ self.axes
+        x -= self.origin
+        if self.on_sphere:
+            x /= np.sqrt(np.einsum("nd,nd->n", x, x) + np.float32(1e-12))[:, None]
+        return x
+
+
+@dataclass(frozen=True)
+class Channel:
+    columns: slice  # of a descriptor
+    project: Projection
     mixture: Mixture
 
-    def project(self, values: np.ndarray) -> np.ndarray:
-        projected = values[:, self.columns] @ self.axes
-        projected -= self.mean @ self.axes
-        return projected
+    def add_moments(self, values: np.ndarray, moments: np.ndarray) -> None:
+        x = self.project(values[:, self.columns])
+        self.mixture.add_moments(x, softmax(self.mixture.log_joint(x))[0], moments)
+
+    def reordered(self, columns: np.ndarray) -> Self:
+        """The channel that sees `values[:, columns]` in place of its values."""
+        return replace(self, project=replace(self.project, axes=self.project.axes[np.argsort(columns)]))
+
+    def arrays(self, prefix: str) -> dict[str, np.ndarray]:
+        own = {"columns": np.array([self.columns.start, self.columns.stop]), **vars(self.project)}
+        return {prefix + name: array for name, array in own.items()} | self.mixture.arrays(prefix)
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], prefix: str) -> Self:
+        projection = Projection(*(arrays[prefix + name] for name in Projection.__dataclass_fields__))
+        return cls(slice(*arrays[prefix + "columns"].tolist()), projection, Mixture.from_arrays(arrays, prefix))
 
 
-def principal_axes(x: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The mean of (n, d) rows, and their (d, count) directions of largest variance."""
+def principal_axes(x: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The mean of (n, d) rows, their (d, count) directions of largest variance, and those variances."""
     mean = x.mean(axis=0, dtype=float).astype(np.float32)
     scatter = np.zeros((x.shape[1], x.shape[1]))
     for rows in spans(len(x), 4 * ROWS_AT_ONCE):
         centred = x[rows] - mean
         scatter += centred.T @ centred
-    return mean, np.ascontiguousarray(np.linalg.eigh(scatter)[1][:, : -count - 1 : -1], np.float32)
+    variances, axes = (part[..., : -count - 1 : -1].astype(np.float32) for part in np.linalg.eigh(scatter / len(x)))
+    return mean, np.ascontiguousarray(axes), variances
 
 
-def fit_channels(sample: Sample, words: int, seed: int, threads: int = 1) -> dict[str, np.ndarray]:
-    """Trajectories have four channels: shape, HOG, HOF and MBH. Any other vector is one."""
-    is_trajectories = sample.rounding_noise.any()
-    layout = TrackSettings().channels if is_trajectories else {"vector": slice(0, sample.values.shape[1])}
-    arrays = {}
-    for name, columns in layout.items():
-        values = sample.values[:, columns]
-        width = values.shape[1]
-        mean, axes = principal_axes(values, width if width <= NARROW else min(width // 2, WIDEST))
-        x = values @ axes - mean @ axes
-        start = fit_codebook(x, words, seed, STARTING_ITERATIONS, threads)
-        mixture = fit_mixture(x, start, sample.rounding_noise[columns] @ axes**2, threads=threads)
-        arrays |= {f"{name}/columns": np.array([columns.start, columns.stop]), f"{name}/mean": mean}
-        arrays |= {f"{name}/axes": axes, **mixture.arrays(f"{name}/")}
-    return arrays
+def fit_channel(
+    sample: Sample, columns: slice, words: int, seed: int, mirror: np.ndarray | None = None, threads: int = 1
+) -> Channel:
+    """Without `mirror` this is Wang and Schmid's vocabulary.
 
-
-def load_channels(arrays: Mapping[str, np.ndarray]) -> list[Channel]:
-    prefixes = [name.removesuffix("columns") for name in arrays if name.endswith("/columns")]
-    return [
-        Channel(
-            slice(*arrays[prefix + "columns"].tolist()),
-            arrays[prefix + "mean"],
-            arrays[prefix + "axes"],
-            Mixture.from_arrays(arrays, prefix),
-        )
-        for prefix in prefixes
-    ]
+    With that order of columns it is ours: half the sample is mirrored, so that the vocabulary suits mirror images too,
+    and descriptors are whitened and put on the unit sphere.
+    """
+    values = sample.values[:, columns].copy()
+    if mirror is not None:
+        values[::2] = values[::2, mirror]
+    width = values.shape[1]
+    mean, axes, variances = principal_axes(values, width if width <= NARROW else min(width // 2, WIDEST))
+    noise = sample.rounding_noise[columns] @ axes**2
+    if mirror is not None:
+        axes, noise = axes / np.sqrt(np.maximum(variances, noise)), 0 * noise
+    project = Projection(axes, mean @ axes, np.array(mirror is not None))
+    x = project(values)
+    start = fit_codebook(x, words, seed, STARTING_ITERATIONS, threads)
+    return Channel(columns, project, fit_mixture(x, start, noise, threads=threads))

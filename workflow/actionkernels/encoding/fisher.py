@@ -37,7 +37,7 @@ def _root_and_normalise(vector: np.ndarray) -> None:
         total = np.float32(0)
         for column in range(len(row)):
             total += abs(row[column])
-        squared_norm += total
+        squared_norm += float(total)
     scale = np.float32(1 / np.sqrt(squared_norm) if squared_norm else 0)
     for row in vector:
         for column in range(len(row)):

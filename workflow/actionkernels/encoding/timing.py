@@ -18,10 +18,14 @@ def windows(clip: Descriptors, size: int = 30, stride: int = 15) -> list[slice]:
     return [clip.rows_between(n * stride, n * stride + size) for n in range(count)]
 
 
-def segments(clip: Descriptors, count: int = FINEST_SEGMENTS) -> list[slice]:
-    """A row that ends at frame t is in segment floor(count (t - L + 1/2) / (frames - L))."""
-    doubled = 2 * np.arange(count + 1) * max(clip.frames - clip.length, 0) + count * (2 * clip.length - 1)
-    first_frames = np.minimum(-(-doubled // (2 * count)), clip.frames)
+def segments(clip: Descriptors, count: int = FINEST_SEGMENTS, first: int = 0, frames: int | None = None) -> list[slice]:
+    """A row that ends at frame t is in segment floor(count (t - L + 1/2) / (frames - L)).
+
+    `clip` may be a piece that starts at frame `first` of a clip of `frames` frames.
+    """
+    span = max((clip.frames if frames is None else frames) - clip.length, 0)
+    doubled = 2 * np.arange(count + 1) * span + count * (2 * clip.length - 1)
+    first_frames = np.clip(-(-doubled // (2 * count)) - first, 0, clip.frames)
     return [slice(start, stop) for start, stop in pairwise(clip.first_rows[first_frames].tolist())]
 
 

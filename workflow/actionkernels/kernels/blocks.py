@@ -4,7 +4,7 @@ A segment touches only some of the mixture's components, so many blocks of its F
 kept, and each block's product involves only the clips that have it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -34,8 +34,22 @@ def unpack(records: np.ndarray) -> np.ndarray:
     return values
 
 
-def add_products(clips: Sequence[np.ndarray], lower: np.ndarray) -> None:
-    """Add the inner products of the clips' packed vectors to the lower triangle of `lower`."""
+def unit_values(records: np.ndarray) -> np.ndarray:
+    """`unpack`, scaled so that the whole vector has unit length."""
+    values = unpack(records)
+    return values / (np.linalg.norm(values) or 1)
+
+
+def packed_gram(parts: Iterable[Sequence[np.ndarray]]) -> np.ndarray:
+    """The clips' inner products. Each part has every clip's records for some of the blocks."""
+    lower = np.empty(0)
+    for clips in parts:
+        lower = lower if lower.size else np.zeros((len(clips), len(clips)), np.float32)
+        _add_products(clips, lower)
+    return lower + np.tril(lower, -1).T
+
+
+def _add_products(clips: Sequence[np.ndarray], lower: np.ndarray) -> None:
     records = np.concatenate(list(clips))
     owners = np.repeat(np.arange(len(clips)), [len(clip) for clip in clips])
     order = np.argsort(records["block"], kind="stable")
@@ -43,10 +57,6 @@ def add_products(clips: Sequence[np.ndarray], lower: np.ndarray) -> None:
     for start, stop in pairwise(boundaries):
         having = order[start:stop]
         _add_lower(blas.ssyrk(1.0, unpack(records.take(having)).T, trans=True).T, owners[having], lower)
-
-
-def mirror(lower: np.ndarray) -> np.ndarray:
-    return lower + np.tril(lower, -1).T
 
 
 @njit(cache=True, nogil=True)

@@ -13,6 +13,8 @@ MODULES = {
     "clips": ("fetch_dataset", "render_demo", "list_clips", "check_disk"),
     "extraction": ("extract", "index_trajectories"),
     "encoding": ("fit_vocabulary", "encode"),
+    "appearance": ("embed",),
+    "training": ("train_model",),
     "grams": ("compute_grams",),
     "evaluation": ("evaluate",),
     "outcomes": ("collect_outcome",),

@@ -105,6 +105,7 @@ class Pooling(Section):
 
 
 class Best(Section):
+    baseline_words: Annotated[Words, Field(le=2048)]
     words: Annotated[Words, Field(le=2048)]
 
 

@@ -10,9 +10,10 @@ TEXT_ROW_BYTES = {".gz": 1100}  # and else:
 PLAIN_ROW_BYTES = 4300
 SECONDS_PER_TEXT_ROW = 6e-5
 SECONDS_PER_MULTIPLY_ADD = 3e-11  # in a matrix product
+SECONDS_PER_EMBEDDING = 0.18
 SECONDS_PER_SVM = 2e-3
 SECONDS_PER_SVM_PAIR = 2e-9  # for each pair of training clips
-FISHER_VECTORS_PER_CLIP = {"sequence_kernels": 21, "pooling": 0, "best": 2}  # of 2 K d values
+FISHER_VECTORS_PER_CLIP = {"sequence_kernels": 21, "pooling": 0, "best": 10}  # of 2 K d values
 FISHER_OCCUPANCY = 0.7  # the share of their blocks that is not zero
 UNKNOWN_FRAME_RATE = 25
 

@@ -22,6 +22,8 @@ STAGE_CODE = {
     "encode": (*_ENCODING, "!kernels/intersection.py"),
     "compute_grams": ("pipeline/stages/grams.py", "kernels/*.py"),
     "evaluate": ("pipeline/stages/evaluation.py",),
+    "embed": ("pipeline/stages/appearance.py",),
+    "train_model": ("pipeline/stages/training.py",),
     "collect": ("pipeline/stages/outcomes.py",),
     "report": ("pipeline/stages/reporting.py", "report/templates/*"),
 }

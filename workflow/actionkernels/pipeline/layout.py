@@ -24,6 +24,9 @@ STORE = TRAJECTORIES + "/{key}/{digest}.traj"  # no rule's output, so that a fai
 STORE_LIST = TRAJECTORIES + "/shard{shard}.json"
 INDEX = TRAJECTORIES + "/index.json"
 
+APPEARANCE = DATASET + "/appearance/shard{shard}.npz"
+EMBEDDINGS = DATASET + "/appearance/{key}/{digest}.npz"  # like a store, no rule's output
+
 SHARED = "all"  # the scope of what is fitted on all clips; the others are fold0, fold1...
 SCOPE = DATASET + "/{study}/{scope}"
 VOCABULARY = SCOPE + "/vocabulary.npz"

@@ -8,6 +8,7 @@ from actionkernels.datasets.fetching import cache_folder, local_source
 from actionkernels.datasets.fingerprint import fingerprint
 from actionkernels.datasets.table import ClipTable
 from actionkernels.pipeline import layout
+from actionkernels.pipeline.best_plan import BestPlan
 from actionkernels.pipeline.config import Config
 from actionkernels.pipeline.extraction_plan import ExtractionPlan
 from actionkernels.pipeline.jobs import Job
@@ -34,7 +35,9 @@ class DatasetPlan:
     @cached_property
     def studies(self) -> dict[str, StudyPlan]:
         return {
-            study: StudyPlan(self.config, self.table, study, self.extractions[self.extractor(study)])
+            study: (BestPlan if study == "best" else StudyPlan)(
+                self.config, self.table, study, self.extractions[self.extractor(study)]
+            )
             for study in self.config.studies
         }
 

@@ -12,7 +12,7 @@ from actionkernels.pipeline.config import Config
 from actionkernels.pipeline.extraction_plan import ExtractionPlan
 from actionkernels.pipeline.jobs import Job, divide
 from actionkernels.recognition import studies
-from actionkernels.recognition.studies import Kernel, Method
+from actionkernels.recognition.studies import JOINT_RULES, Kernel, Method
 
 JOB_SECONDS = 120  # long enough to be worth starting, and short enough to spread over a cluster
 SHARD_BYTES = 400e6
@@ -48,13 +48,18 @@ class StudyPlan:
     def methods(self) -> list[Method]:
         if self.study == "sequence_kernels":
             return studies.sequence_kernel_methods(self.config.time_weights.model_dump())
-        if self.study == "pooling":
-            return studies.pooling_methods(self.config.pooling.words, self.config.pooling.shells)
-        return studies.best_methods()
+        return studies.pooling_methods(self.config.pooling.words, self.config.pooling.shells)
+
+    @property
+    def _scopes(self) -> list[str]:
+        return list(self.folds_by_scope)
 
     @cached_property
     def _words(self) -> Any:
         return getattr(self.config, self.study).words
+
+    def _fitted_words(self, scope: str) -> Any:
+        return self._words
 
     @cached_property
     def _encoding_settings(self) -> dict[str, Any]:
@@ -78,10 +83,13 @@ class StudyPlan:
         return costs.width(self.table)
 
     @property
+    def _multiply_adds(self) -> int:
+        """To assign one descriptor to its words: a mixture costs twice what a codebook does."""
+        return (sum(self._words) if self.study == "pooling" else 3 * self._words) * self._width
+
+    @property
     def _row_seconds(self) -> float:
-        """To assign one descriptor to its words."""
-        words = {"sequence_kernels": 3, "best": 2}[self.study] * self._words if self.study != "pooling" else 0
-        return (words or sum(self._words)) * self._width * costs.SECONDS_PER_MULTIPLY_ADD + 1e-6
+        return self._multiply_adds * costs.SECONDS_PER_MULTIPLY_ADD + 1e-6
 
     @property
     def _packed_bytes(self) -> float:
@@ -112,7 +120,7 @@ class StudyPlan:
         seconds = 27 * min(count, sum(self._rows)) * self._row_seconds + 5e-7 * sum(self._rows)
         return Job(
             "fit_vocabulary",
-            {**self._source(scope), "words": self._words, "descriptors": count, "seed": self.config.seed},
+            {**self._source(scope), "words": self._fitted_words(scope), "descriptors": count, "seed": self.config.seed},
             [self.extraction.index],
             None if fold is None else [each == fold for each in self.protocol.folds],
             seconds=seconds,
@@ -188,13 +196,13 @@ class StudyPlan:
         folds = self.folds_by_scope.get(scope, [])
         most = max(MOST_JOBS // len(self.folds_by_scope) // 2, 1)
         batches = []
-        if slpsk := [method for method in self.methods if method.rule == "slpsk"]:
-            wanted = min(len(folds) * self._fold_seconds(slpsk) / (JOB_SECONDS / 2), most)
-            batches += [(slpsk, some) for some in divide(folds, wanted)]
-        cached = [method for method in self.methods if method.rule != "slpsk"]
-        wanted = min(len(folds) * self._fold_seconds(cached) / JOB_SECONDS, most)
-        for methods in divide(cached, wanted):
-            batches += [(methods, some) for some in divide(folds, wanted // len(cached))]
+        if joint := [method for method in self.methods if method.rule in JOINT_RULES]:
+            wanted = min(len(folds) * self._fold_seconds(joint) / (JOB_SECONDS / 2), most)
+            batches += [(joint, some) for some in divide(folds, wanted)]
+        if cached := [method for method in self.methods if method not in joint]:
+            wanted = min(len(folds) * self._fold_seconds(cached) / JOB_SECONDS, most)
+            for methods in divide(cached, wanted):
+                batches += [(methods, some) for some in divide(folds, wanted // len(cached))]
         return batches
 
     def _grams(self, methods: list[Method]) -> dict[str, list[int]]:
@@ -220,7 +228,7 @@ class StudyPlan:
         listed = [{"id": each.id, "rule": each.rule, "kernels": [k.id for k in each.kernels]} for each in methods]
         arguments = {**self._source(scope), "batch": batch, "methods": listed, "folds": folds, "grams": grams}
         inputs = [self.extraction.index, *self._gram_files(grams, scope)]
-        data_bytes = (28 + 4 * max(len(method.kernels) for method in methods)) * clips**2
+        data_bytes = (16.0 + 8 * max(len(method.kernels) for method in methods)) * clips**2
         if methods[0].rule == "slpsk":
             arguments["slpsk"] = {"shards": len(self._shards), "relevance": self.config.sequence_kernels.relevance}
             inputs += [layout.at(layout.VOCABULARY, **self._place(scope)), *self._shard_files(layout.ENCODINGS, scope)]
@@ -251,7 +259,7 @@ class StudyPlan:
 
     def jobs(self) -> list[Job]:
         jobs = []
-        for scope in self.folds_by_scope:
+        for scope in self._scopes:
             jobs += [self.vocabulary_job(scope), *(self.encode_job(scope, n) for n in range(len(self._shards)))]
             jobs += [self.gram_job(scope, batch) for batch in range(len(self.gram_batches))]
             jobs += [self.evaluate_job(scope, batch) for batch in range(len(self.evaluation_batches(scope)))]
@@ -262,4 +270,4 @@ class StudyPlan:
         """At worst: every scope's temporary files at once."""
         clips = len(self.table.clips)
         grams = 4 * clips**2 * sum(len(kernels) for kernels, _, _ in self.gram_batches)
-        return len(self.folds_by_scope) * (grams + clips * (self._packed_bytes + self._encoding_bytes))
+        return len(self._scopes) * (grams + clips * (self._packed_bytes + self._encoding_bytes))

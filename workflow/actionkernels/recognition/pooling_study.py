@@ -12,7 +12,7 @@ from actionkernels.trajectories.descriptors import Descriptors
 
 
 def fit_vocabulary(sample: Sample, *, words: Sequence[int], seed: int, threads: int = 1) -> dict[str, np.ndarray]:
-    vocabulary = {}
+    vocabulary: dict[str, np.ndarray] = {}
     for size in words:
         spheres = Spheres.fit(sample.values, fit_codebook(sample.values, size, seed, threads=threads), threads)
         vocabulary |= {f"m{size}/{name}": array for name, array in vars(spheres).items()}

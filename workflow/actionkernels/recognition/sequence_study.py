@@ -48,7 +48,7 @@ def encoder(
         encoded = {}
         for name, assigned in ("cbe", assignments.concatenate(nearest)), ("gmme", posteriors):
             for view, slices in parts.items():
-                encoded[f"{name}/{view}"] = np.array([assigned.rows(rows).counts(words) for rows in slices])
+                encoded[f"{name}/{view}"] = assigned.histograms(slices, words)
             encoded[f"{name}/clip"] = encoded[f"{name}/segments"].sum(axis=0)
 
         by_window = (fisher_vector(clip_moments(clip, rows, posteriors, mixture), mixture) for rows in parts["windows"])

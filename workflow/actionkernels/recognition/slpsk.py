@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from actionkernels.encoding.alignment import Aligner, Candidates, adapt_means, whiten
+from actionkernels.encoding.alignment import Aligner, Candidates, adapt_means, mean_length, whiten
 from actionkernels.encoding.mixture import Mixture
 from actionkernels.encoding.timing import FINEST_SEGMENTS
 from actionkernels.evaluation.folds import Split
@@ -59,7 +59,7 @@ class Slpsk:
                 for digit, count in SEGMENT_COUNTS.items():
                     vectors = whiten(sums[index], sizes, correlations, aligner.training_rows, count)
                     training, testing = np.split(vectors, [len(split.train)])
-                    vectors /= np.sqrt(np.einsum("nd,nd->n", training, training).mean())
+                    vectors /= mean_length(training)
                     yield label, digit, training, testing
             del aligner, sums  # before the next pass allocates its own
 

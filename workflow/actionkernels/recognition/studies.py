@@ -9,6 +9,13 @@ SEGMENT_COUNTS = {1: 2, 2: 4, 3: 8}  # by the digit in SLPSK's and SLFK's ids
 SLPSK_BYTES = 4 << 30  # SLPSK takes as many classes at a time as fit in this
 OCCUPANCY = "occupancy/"  # before a pooling's id, names the encoding that sums its codes by shell
 SHELL_POOLINGS = ("bossanova", "boh", "boh_quantile")
+JOINT_RULES = ("slpsk", "tuned")  # all methods with such a rule come out of one fit
+
+# The `best` study's views of a clip.
+WANG = "wang_fisher"
+ORDERLESS, ORDERED = "motion/orderless", "motion/ordered"
+MIRRORED_ORDERLESS, MIRRORED_ORDERED = "mirrored/orderless", "mirrored/ordered"
+APPEARANCE_VIEWS = LOOKS, ORDERED_LOOKS = "appearance/orderless", "appearance/ordered"
 
 
 @dataclass(frozen=True)
@@ -84,5 +91,8 @@ def pooling_methods(words: Sequence[int], shells: Sequence[int]) -> list[Method]
     return _plain([Kernel(name, name, "whole_clip:hk") for name in ids], "rbf")
 
 
-def best_methods() -> list[Method]:
-    return _plain([_packed("wang_fisher")])
+def best_methods(mirrors: bool, appearance: bool) -> list[Method]:
+    views = [ORDERLESS, ORDERED, *([MIRRORED_ORDERLESS, MIRRORED_ORDERED] if mirrors else [])]
+    motion, looks = [*map(_packed, views)], [*map(_packed, APPEARANCE_VIEWS if appearance else ())]
+    alone = [Method("motion", motion, "tuned"), Method("appearance", looks, "tuned")] if appearance else []
+    return [Method(WANG, [_packed(WANG)], "tuned"), *alone, Method("best", motion + looks, "tuned")]

@@ -47,10 +47,6 @@ class Descriptors:
         """Mean x and y of each trajectory, as shares of the frame."""
         return self.codes[rows, self.width :] / np.float32(255)
 
-    def times(self) -> np.ndarray:
-        """The frame at which each row ends."""
-        return np.repeat(np.arange(self.frames), np.diff(self.first_rows))
-
     def frames_around(self, start: int, stop: int) -> tuple[int, int]:
         """The frames touched by trajectories whose midpoints lie in frames [start, stop)."""
         last = min(stop + (self.length + 1) // 2, self.frames)

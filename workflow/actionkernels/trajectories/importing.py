@@ -3,11 +3,19 @@
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from actionkernels.errors import FileError, UserError
-from actionkernels.trajectories.descriptors import Descriptors, byte_scale, first_rows_of, frames_of, to_bytes
+from actionkernels.trajectories.descriptors import (
+    Descriptors,
+    byte_scale,
+    first_rows_of,
+    frames_of,
+    from_vectors,
+    to_bytes,
+)
 from actionkernels.trajectories.settings import TrackSettings
 
 TEXT_ROWS_AT_ONCE = 20_000
@@ -17,6 +25,15 @@ MOST_FRAMES = 10**8  # more than a month of video
 def _piece(rows: np.ndarray, first_rows: np.ndarray, settings: TrackSettings) -> Descriptors:
     scale = byte_scale(settings.channels["mbh"].stop, settings.length)
     return Descriptors(to_bytes(rows, settings.length), *scale, first_rows, settings.length)
+
+
+def from_file(path: Path, content: str, extractor: str, **video_settings: Any) -> Iterator[Descriptors]:
+    """`content` is that of a clip table: video, vectors or trajectories."""
+    if content == "vectors":
+        return iter([from_vectors(np.load(path, mmap_mode="r"))])
+    if content == "trajectories":
+        return from_text(path, TrackSettings())
+    return from_video(path, TrackSettings(extractor), **video_settings)
 
 
 def from_video(

@@ -23,7 +23,7 @@ def fit_vocabulary(
     clips = StoredClips(place["dataset"], extractor)
     folds = np.array(ClipTable.load(layout.at(layout.CLIPS, **place)).protocols[place["study"]].folds)
     visible = np.flatnonzero((folds != layout.fold_of(place["scope"])) & (clips.sizes > 0))
-    stream = (clips[clip] for clip in visible)
+    stream = (clips[clip] for clip in visible.tolist())
     sample = draw_sample(stream, clips.sizes[visible].tolist(), descriptors, int(np.max(words)), seed)
     vocabulary = _module(place["study"]).fit_vocabulary(sample, words=words, seed=seed, threads=threads)
     write_arrays(layout.at(layout.VOCABULARY, **place), vocabulary.items())

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 
 import numpy as np
@@ -12,6 +12,8 @@ from actionkernels.pipeline.arrays import open_arrays, read_arrays, read_by_clip
 from actionkernels.pipeline.stages.outcomes import verdict_arrays
 from actionkernels.pipeline.stored_clips import StoredClips
 from actionkernels.recognition.classifiers import cached_classifier
+from actionkernels.recognition.studies import JOINT_RULES
+from actionkernels.recognition.tuning import Recipe
 
 
 def read_gram(kernel: str, batches: list[int], place: dict[str, str]) -> np.ndarray:
@@ -20,6 +22,13 @@ def read_gram(kernel: str, batches: list[int], place: dict[str, str]) -> np.ndar
             return grams[kernel]
 
     return unit_diagonal(sum(map(term, batches[1:]), start=term(batches[0])))
+
+
+def read_recipe(
+    table: ClipTable, clips: StoredClips, grams: dict[str, list[int]], penalty: float, place: dict[str, str]
+) -> Recipe:
+    matrices = {view: read_gram(view, batches, place) for view, batches in grams.items()}
+    return Recipe(matrices, clips.sizes > 0, [clip.group for clip in table.clips], table.is_multilabel, penalty)
 
 
 def evaluate(
@@ -37,18 +46,21 @@ def evaluate(
     protocol, labels = table.protocols[place["study"]], label_matrix(table)
     fold_of, validation = np.array(protocol.folds), np.array(protocol.validation, int)
 
-    def verdicts(method: dict) -> Iterator[tuple[int, dict[str, Verdict]]]:
+    def judge_of(method: dict) -> Callable[[Split], dict[str, Verdict]]:
+        if method["rule"] == "tuned":
+            return read_recipe(table, clips, grams, penalty, place).judge
         if slpsk:
             classify = _slpsk(clips, place, **slpsk)
         else:
             matrices = [read_gram(kernel, grams[kernel], place) for kernel in method["kernels"]]
             classify = cached_classifier(method["id"], method["rule"], matrices)
-        for fold in folds:
-            split = Split(labels, np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold))
-            yield fold, judge_moving_clips(classify, split.among(clips.readable), clips.sizes > 0, validation, penalty)
+        return lambda split: judge_moving_clips(classify, split, clips.sizes > 0, validation, penalty)
 
-    # One classifier gives all of SLPSK's methods.
-    results = (result for method in (methods[:1] if slpsk else methods) for result in verdicts(method))
+    def split(fold: int) -> Split:
+        return Split(labels, np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)).among(clips.readable)
+
+    judges = map(judge_of, methods[:1] if methods[0]["rule"] in JOINT_RULES else methods)
+    results = ((fold, judge(split(fold))) for judge in judges for fold in folds)
     write_arrays(layout.at(layout.DECISIONS, **place, batch=batch), verdict_arrays(results))
 
 

@@ -2,17 +2,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
-
 from actionkernels.datasets.fingerprint import stamp
 from actionkernels.datasets.table import ClipTable, Recording
 from actionkernels.errors import FileError, UserError
 from actionkernels.files import read_json, write_json
 from actionkernels.pipeline import layout
 from actionkernels.pipeline.arrays import discard
-from actionkernels.trajectories.descriptors import Descriptors, from_vectors
-from actionkernels.trajectories.importing import from_text, from_video
-from actionkernels.trajectories.settings import TrackSettings
+from actionkernels.trajectories.descriptors import Descriptors
+from actionkernels.trajectories.importing import from_file
 from actionkernels.trajectories.store import DamagedStore, Store, write_store
 
 
@@ -47,12 +44,7 @@ def _is_stored(path: Path) -> bool:
 def _pieces(table: ClipTable, recording: Recording, extractor: str, settings: dict) -> Iterator[Descriptors]:
     location = table.location(recording)
     try:
-        if table.content == "vectors":
-            yield from_vectors(np.load(location, mmap_mode="r"))
-        elif table.content == "trajectories":
-            yield from from_text(location, TrackSettings())
-        else:
-            yield from from_video(location, TrackSettings(extractor), **settings)
+        yield from from_file(location, table.content, extractor, **settings)
     finally:
         # Neither its trajectories nor its fault may be filed under the digest of other content.
         if stamp(location) != recording.stamp:
@@ -62,7 +54,7 @@ def _pieces(table: ClipTable, recording: Recording, extractor: str, settings: di
 def index_trajectories(dataset: str, extractor: str, shards: list[int], stop_if_unreadable: bool) -> None:
     """Note where each clip's rows are, and how many."""
     table = ClipTable.load(layout.at(layout.CLIPS, dataset=dataset))
-    listed = {}
+    listed: dict[str, dict] = {}
     for shard in shards:
         listed |= read_json(layout.at(layout.STORE_LIST, dataset=dataset, extractor=extractor, shard=shard))
     open_store = lru_cache(maxsize=1)(Store)

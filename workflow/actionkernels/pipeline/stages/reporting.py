@@ -1,6 +1,6 @@
 import csv
 import platform
-from collections import Counter
+from collections import defaultdict
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -69,7 +69,7 @@ def _stage_seconds(outcomes: list[Outcome]) -> dict[str, float]:
         for outcome in outcomes
         for folder in (outcome.study, outcome.extractor)
     }
-    seconds: Counter = Counter()
+    seconds: dict[str, float] = defaultdict(float)
     for stage in TIMED_STAGES:
         for file in (file for folder in folders for file in folder.glob(f"{stage}.*tsv")):
             rows = csv.DictReader(file.read_text().splitlines(), delimiter="\t")

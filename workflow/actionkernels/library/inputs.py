@@ -1,0 +1,57 @@
+"""What the estimators accept as clips and labels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
+from sklearn.utils.validation import check_consistent_length, column_or_1d
+
+from actionkernels.encoding.sampling import Sample, draw_sample
+from actionkernels.trajectories.descriptors import Descriptors, from_rows, from_vectors
+from actionkernels.trajectories.settings import TrackSettings
+
+Arrays = Sequence[np.ndarray]
+
+
+def as_clips(X: Arrays, width: int | None = None) -> list[Descriptors]:
+    """An array of 436 columns is the output of `extract`. Any other has one vector a frame."""
+    clips = []
+    for index, array in enumerate(X):
+        if np.ndim(array) != 2:
+            raise ValueError(f"X must be a list of 2-D arrays, one a clip, but X[{index}] has shape {np.shape(array)}")
+        array = check_array(array, dtype=np.float32, ensure_min_samples=0, input_name=f"X[{index}]")
+        if array.shape[1] != TrackSettings().columns:
+            clips.append(from_vectors(array))
+        elif (array[:, 0] % 1).any() or (np.diff(array[:, 0], prepend=0) < 0).any():
+            raise ValueError(
+                f"X[{index}] has the 436 columns of trajectories, but column 0 is not their rising frame numbers. "
+                "If these are other vectors, append a column of zeros"
+            )
+        else:
+            clips.append(from_rows(array))
+        if clips[-1].width != (width := width or clips[0].width):
+            raise ValueError(f"X[{index}] has descriptors of {clips[-1].width} values, where others have {width}")
+    return clips
+
+
+def as_labels(X: Arrays, y: Any) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The classes, the (clips, classes) indicator matrix, and whether `y` was such a matrix."""
+    check_consistent_length(X, y)
+    check_classification_targets(y)
+    if type_of_target(y) == "multilabel-indicator":
+        labels = check_array(y, dtype=bool)
+        return np.arange(labels.shape[1]), labels, True
+    classes, codes = np.unique(column_or_1d(y), return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError("y must have at least two classes")
+    return classes, np.eye(len(classes), dtype=bool)[codes], False
+
+
+def seed_of(random_state: Any) -> int:
+    return random_state if isinstance(random_state, int) else int(check_random_state(random_state).randint(2**31))
+
+
+def sample_of(clips: list[Descriptors], descriptors: int, words: int, seed: int) -> Sample:
+    return draw_sample(clips, [len(clip) for clip in clips], descriptors, words, seed)
