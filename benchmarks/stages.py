@@ -21,7 +21,7 @@ from timing import cpu_seconds, header, row
 
 import actionkernels as ak
 from actionkernels.encoding.assignments import softmax
-from actionkernels.encoding.channels import principal_axes
+from actionkernels.encoding.channels import LEAST_LOG_RATIO, principal_axes
 from actionkernels.encoding.codebook import Codebook, fit_codebook
 from actionkernels.encoding.fisher import gradients
 from actionkernels.encoding.mixture import fit_mixture
@@ -72,7 +72,7 @@ def mixtures(channel, x):
     )
     mixture, _ = compare(
         f"GMM on {channel}, against `GaussianMixture` (log-likelihood lost)",
-        lambda: fit_mixture(x, codebook, iterations=10),
+        lambda: fit_mixture(x, codebook, iterations=10, least_log_ratio=LEAST_LOG_RATIO),
         lambda: theirs.fit(x),
         lambda ours, theirs: theirs.score(x) - softmax(ours.log_joint(x))[1] / len(x),
     )
@@ -82,7 +82,7 @@ def mixtures(channel, x):
     def encode():
         moments = mixture.zero_moments()
         for rows in spans(len(x), 1024):
-            mixture.add_moments(x[rows], softmax(mixture.log_joint(x[rows]))[0], moments)
+            mixture.add_moments(x[rows], softmax(mixture.log_joint(x[rows]), LEAST_LOG_RATIO)[0], moments)
         return gradients(moments, mixture).swapaxes(0, 1) / len(x)
 
     compare(

@@ -18,6 +18,9 @@ TINY = {
     "figures": {"formats": ["png"]},
 }
 
+# In frames as small as the tests generate, idt takes the moving patch for the camera.
+PLAIN_MOTION = {"method": "dt"}
+
 
 class Workspace:
     def __init__(self, folder, **settings):

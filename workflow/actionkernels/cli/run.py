@@ -3,11 +3,13 @@
 import json
 import os
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import click
 
 TARGETS = ("all", "download", "trajectories", "grams", "tables", "figures")
+_SHIPPED = {"--profile": "profiles/{}", "--configfile": "configs/{}.yaml"}
 _SETS_CORES = ("-c", "--cores", "-j", "--jobs", "--profile")
 
 
@@ -22,10 +24,10 @@ def snakemake_arguments(workflow: Path, arguments: list[str]) -> list[str]:
             arguments.insert(theirs[-1] + 1, clips)
         else:
             arguments += ["--config", clips]
-    for place, flag in enumerate(arguments[:-1]):
-        shipped = workflow / "profiles" / arguments[place + 1]
-        if flag == "--profile" and shipped.is_dir() and not Path(arguments[place + 1]).exists():
-            arguments[place + 1] = str(shipped)
+    for place, (flag, name) in enumerate(pairwise(arguments), start=1):
+        shipped = workflow / _SHIPPED.get(flag, "").format(name)
+        if flag in _SHIPPED and shipped.exists() and not Path(name).exists():
+            arguments[place] = str(shipped)
     cores = [] if any(flag.startswith(_SETS_CORES) for flag in arguments) else ["--cores", "all"]
     return ["--snakefile", str(workflow / "Snakefile"), *cores, *arguments]
 

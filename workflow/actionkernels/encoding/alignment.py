@@ -21,6 +21,8 @@ from actionkernels.trajectories.descriptors import Descriptors
 RIDGE = 1e-6  # of the correlation matrix's mean diagonal
 ROWS_AT_ONCE = 8192  # enough that each component's rows make a worthwhile product
 GATHERED_ROWS = 96
+WIDEST_GAP = 30  # in log density, from the likeliest component
+RULED_OUT = -1e6
 NEGLIGIBLE = float(np.exp(NEGLIGIBLE_LOG_RATIO))
 
 
@@ -32,8 +34,12 @@ class Candidates(NamedTuple):
 
 
 def find_candidates(log_joint: np.ndarray, count: int) -> Candidates:
+    """Unless `count` takes in every component, those too unlikely for adaptation to rescue are ruled out too."""
     words, values = largest(log_joint, min(count, log_joint.shape[1]))
-    return Candidates(words.astype(np.uint16), values - values[:, :1])
+    gaps = values - values[:, :1]
+    if count < log_joint.shape[1]:
+        gaps[gaps < -WIDEST_GAP] = RULED_OUT
+    return Candidates(words.astype(np.uint16), gaps)
 
 
 def adapt_means(counts: np.ndarray, first_moments: np.ndarray, relevance: float) -> np.ndarray:
@@ -63,7 +69,8 @@ class Aligner:
         scales = self.mixture.inverse_deviations
         for rows in spans(len(clip), ROWS_AT_ONCE):
             words, gaps = candidates.words[rows], candidates.gaps[rows]
-            order = np.argsort(words.ravel(), kind="stable")
+            scored = np.flatnonzero(gaps > RULED_OUT)
+            order = scored[np.argsort(words.ravel()[scored], kind="stable")]
             decoding = clip.codes[rows], clip.step, clip.offset, self.mixture.means, scales
             logits = _class_logits(*decoding, words, gaps, order, self.shifts, self.penalties)
             densities = np.exp(logits, out=logits)
@@ -117,7 +124,8 @@ def _class_logits(
 ) -> np.ndarray:
     """(n, F + 1, classes) log densities of the adapted candidates, then of the best background one, less their max."""
     few, width, classes = words.shape[1], len(step), shifts.shape[2]
-    logits = np.zeros((len(words), few + 1, classes), np.float32)
+    logits = np.full((len(words), few + 1, classes), RULED_OUT, np.float32)
+    logits[:, few] = 0
     flat_words = words.ravel()
     z = np.empty((GATHERED_ROWS, width), np.float32)
     first = 0

@@ -40,33 +40,36 @@ def concatenate(pieces: Sequence[Assignments]) -> Assignments:
     return Assignments(np.cumsum(sizes), words, np.concatenate([piece.weights for piece in pieces]))
 
 
-def softmax(log_joint: np.ndarray) -> tuple[Assignments, float]:
+def softmax(log_joint: np.ndarray, least_log_ratio: float = NEGLIGIBLE_LOG_RATIO) -> tuple[Assignments, float]:
     """Posteriors from (n, K) log joint densities by log-sum-exp, and the rows' total log-likelihood."""
-    peaks = log_joint.max(axis=1)
-    entries = np.flatnonzero(log_joint >= (peaks + np.float32(NEGLIGIBLE_LOG_RATIO))[:, None])
-    starts, words, weights, log_likelihood = _normalise(log_joint, peaks, entries)
+    starts, words, weights, log_likelihood = _softmax(log_joint, np.float32(least_log_ratio))
     return Assignments(starts, words, weights), log_likelihood
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _normalise(
-    log_joint: np.ndarray, peaks: np.ndarray, entries: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-    rows, width = log_joint.shape
-    starts = np.zeros(rows + 1, np.int64)
-    words = np.empty(len(entries), np.int32)
-    weights = np.empty(len(entries), np.float32)
+def _softmax(log_joint: np.ndarray, least_log_ratio: np.float32) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    starts, peaks = np.zeros(len(log_joint) + 1, np.int64), np.empty(len(log_joint), np.float32)
+    for index, row in enumerate(log_joint):
+        peak, count = row[0], np.int32(0)
+        for word in range(len(row)):
+            peak = max(peak, row[word])
+        bar = peak + least_log_ratio
+        for word in range(len(row)):
+            count = np.int32(count + (row[word] >= bar))
+        peaks[index], starts[index + 1] = peak, starts[index] + count
+    words, weights = np.empty(starts[-1] + 1, np.int32), np.empty(starts[-1], np.float32)
     log_likelihood = 0.0
-    entry = 0
-    for row in range(rows):
+    for index, row in enumerate(log_joint):
+        own_words, own_weights = words[starts[index] :], weights[starts[index] : starts[index + 1]]
+        bar, kept = peaks[index] + least_log_ratio, np.uint64(0)
+        for word in range(len(row)):  # no branch, since which words pass is unpredictable
+            own_words[kept] = word
+            kept += np.uint64(row[word] >= bar)
         total = np.float32(0)
-        while entry < len(entries) and entries[entry] < (row + 1) * width:
-            words[entry] = entries[entry] - row * width
-            weights[entry] = np.exp(log_joint[row, words[entry]] - peaks[row])
-            total += weights[entry]
-            entry += 1
-        for own in range(starts[row], entry):
-            weights[own] /= total
-        starts[row + 1] = entry
-        log_likelihood += peaks[row] + np.log(total)
-    return starts, words, weights, log_likelihood
+        for entry in range(len(own_weights)):
+            own_weights[entry] = np.exp(row[np.uint32(own_words[entry])] - peaks[index])
+            total += own_weights[entry]
+        for entry in range(len(own_weights)):
+            own_weights[entry] /= total
+        log_likelihood += peaks[index] + np.log(total)
+    return starts, words[:-1], weights, log_likelihood

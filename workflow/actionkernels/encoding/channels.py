@@ -13,6 +13,7 @@ from actionkernels.encoding.sampling import Sample
 from actionkernels.parallel import spans
 
 STARTING_ITERATIONS = 5  # of k-means; EM does the rest
+LEAST_LOG_RATIO = -9.2  # narrow channels have soft posteriors, and those under 1e-4 of the largest are most of them
 NARROW = 16  # vectors with no more values keep them all
 WIDEST = 128  # after PCA
 
@@ -39,7 +40,7 @@ class Channel:
 
     def add_moments(self, values: np.ndarray, moments: np.ndarray) -> None:
         x = self.project(values[:, self.columns])
-        self.mixture.add_moments(x, softmax(self.mixture.log_joint(x))[0], moments)
+        self.mixture.add_moments(x, softmax(self.mixture.log_joint(x), LEAST_LOG_RATIO)[0], moments)
 
     def reordered(self, columns: np.ndarray) -> Self:
         """The channel that sees `values[:, columns]` in place of its values."""
@@ -67,22 +68,30 @@ def principal_axes(x: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, n
 
 
 def fit_channel(
-    sample: Sample, columns: slice, words: int, seed: int, mirror: np.ndarray | None = None, threads: int = 1
+    sample: Sample,
+    columns: slice,
+    words: int,
+    seed: int,
+    threads: int = 1,
+    mirror: np.ndarray | None = None,
+    with_counts: bool = False,
 ) -> Channel:
-    """Without `mirror` this is Wang and Schmid's vocabulary.
+    """By default, Wang and Schmid's vocabulary.
 
-    With that order of columns it is ours: half the sample is mirrored, so that the vocabulary suits mirror images too,
-    and descriptors are whitened and put on the unit sphere.
+    With the order of columns that `mirror`s the channel, half the sample is mirrored, so that the vocabulary suits
+    mirror images too, and descriptors are whitened and put on the unit sphere. `with_counts` adds a value that is
+    always 0: its z^2 - 1 is -1, so the Fisher vector then also says how often each component occurs.
     """
     values = sample.values[:, columns].copy()
     if mirror is not None:
         values[::2] = values[::2, mirror]
     width = values.shape[1]
     mean, axes, variances = principal_axes(values, width if width <= NARROW else min(width // 2, WIDEST))
+    axes = np.pad(axes, [(0, 0), (0, int(with_counts))])
     noise = sample.rounding_noise[columns] @ axes**2
     if mirror is not None:
         axes, noise = axes / np.sqrt(np.maximum(variances, noise)), 0 * noise
     project = Projection(axes, mean @ axes, np.array(mirror is not None))
     x = project(values)
     start = fit_codebook(x, words, seed, STARTING_ITERATIONS, threads)
-    return Channel(columns, project, fit_mixture(x, start, noise, threads=threads))
+    return Channel(columns, project, fit_mixture(x, start, noise, least_log_ratio=LEAST_LOG_RATIO, threads=threads))

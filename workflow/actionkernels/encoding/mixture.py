@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numba import njit
 
-from actionkernels.encoding.assignments import Assignments, hard, softmax
+from actionkernels.encoding.assignments import NEGLIGIBLE_LOG_RATIO, Assignments, hard, softmax
 from actionkernels.encoding.codebook import MAX_ITERATIONS, ROWS_AT_ONCE, Codebook, assign
 from actionkernels.parallel import ordered_map, spans
 
@@ -89,12 +89,15 @@ def _add_moments(
 
 
 def _expect(
-    mixture: Mixture, x: np.ndarray, members: np.ndarray | None, block: slice
+    mixture: Mixture, x: np.ndarray, members: np.ndarray | None, least_log_ratio: float, block: slice
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Counts, moments and log-likelihood of a block of rows, under `members` if given and else the posteriors."""
     counts, moments, total = np.zeros(len(mixture.weights)), mixture.zero_moments(), 0.0
     for rows in spans(block.stop, ROWS_AT_ONCE, block.start):
-        posteriors, likelihood = softmax(mixture.log_joint(x[rows])) if members is None else (hard(members[rows]), 0)
+        if members is None:
+            posteriors, likelihood = softmax(mixture.log_joint(x[rows]), least_log_ratio)
+        else:
+            posteriors, likelihood = hard(members[rows]), 0
         mixture.add_moments(x[rows], posteriors, moments)
         counts += posteriors.counts(len(counts))
         total += likelihood
@@ -102,11 +105,17 @@ def _expect(
 
 
 def _improve(
-    mixture: Mixture, x: np.ndarray, floor: np.ndarray, threads: int, members: np.ndarray | None = None
+    mixture: Mixture,
+    x: np.ndarray,
+    floor: np.ndarray,
+    least_log_ratio: float,
+    threads: int,
+    members: np.ndarray | None = None,
 ) -> tuple[Mixture, float]:
     """One step of EM, and the mean log-likelihood before it."""
     counts, moments, total = np.zeros(len(mixture.weights)), mixture.zero_moments().astype(float), 0.0
-    for block in ordered_map(partial(_expect, mixture, x, members), spans(len(x), 16 * ROWS_AT_ONCE), threads):
+    expect = partial(_expect, mixture, x, members, least_log_ratio)
+    for block in ordered_map(expect, spans(len(x), 16 * ROWS_AT_ONCE), threads):
         counts, moments, total = counts + block[0], moments + block[1], total + block[2]
     shift, excess = (moments / np.maximum(counts, 1e-6)[:, None, None]).swapaxes(0, 1)
     # A component that lost its members keeps the weight of one: Fisher vectors divide by the weight's root.
@@ -121,6 +130,7 @@ def fit_mixture(
     start: Codebook,
     rounding_noise: np.ndarray | float = 0.0,
     iterations: int = MAX_ITERATIONS,
+    least_log_ratio: float = NEGLIGIBLE_LOG_RATIO,
     threads: int = 1,
 ) -> Mixture:
     """EM on (n, d) float32 rows, from the clusters of `start`."""
@@ -131,10 +141,10 @@ def fit_mixture(
     words = len(start.centres)
     variances = np.tile(np.maximum(variance, floor), (words, 1)).astype(np.float32)
     mixture = Mixture(np.full(words, 1 / words, np.float32), start.centres, variances)
-    mixture, _ = _improve(mixture, x, floor, threads, members=assign(start, x, threads)[0])
+    mixture, _ = _improve(mixture, x, floor, least_log_ratio, threads, members=assign(start, x, threads)[0])
     previous = -np.inf
     for _ in range(iterations):
-        mixture, likelihood = _improve(mixture, x, floor, threads)
+        mixture, likelihood = _improve(mixture, x, floor, least_log_ratio, threads)
         if likelihood - previous < TOLERANCE:
             break
         previous = likelihood

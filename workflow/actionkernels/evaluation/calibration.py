@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-KEPT_CORRECT = 0.95  # the share of correct held-out labels that is not called uncertain
 _STEEPEST = 50.0
 
 
@@ -57,15 +56,13 @@ def calibrate(truth: np.ndarray, decisions: np.ndarray, multilabel: bool) -> tup
 
 
 def uncertainty_threshold(truth: np.ndarray, probabilities: np.ndarray) -> float:
-    """The top probability under which a label is better withheld.
+    """The top probability under which a label is better withheld: where those kept are most right less wrong.
 
-    It is where the labels kept are most right less wrong, but never lower than KEPT_CORRECT allows: held-out clips
-    all belong to some class, while a long recording also shows things that belong to none.
+    It lies halfway between the last label kept and the first withheld, or chance if all are kept.
     """
     confidence = probabilities.max(axis=1)
-    correct = truth[np.arange(len(truth)), probabilities.argmax(axis=1)]
-    if not correct.any():
-        return 1.0
     order = np.argsort(-confidence, kind="stable")
-    most_gain = confidence[order[np.cumsum(np.where(correct[order], 1, -1)).argmax()]]
-    return float(max(most_gain, np.quantile(confidence[correct], 1 - KEPT_CORRECT)))
+    correct = truth[order, probabilities[order].argmax(axis=1)]
+    levels = np.append(confidence[order], min(1 / truth.shape[1], confidence.min()))
+    last = np.cumsum(np.where(correct, 1, -1)).argmax()
+    return float(levels[last : last + 2].mean())

@@ -187,7 +187,7 @@ def parse_config(settings: Mapping[str, Any]) -> Config:
     """Check the merged settings. `clips: PATH` stands for that one dataset and the `best` study."""
     settings = dict(settings)
     if (clips := settings.pop("clips", None)) is not None:
-        settings |= {"datasets": [{"name": name_for(str(clips)), "source": str(clips)}], "studies": ["best"]}
+        settings |= {"datasets": [{"name": name_for(str(clips)), "source": str(Path(str(clips)))}], "studies": ["best"]}
     try:
         return Config.model_validate(settings)
     except ValidationError as error:

@@ -34,9 +34,10 @@ def fit_vocabulary(sample: Sample, *, words: Sequence[int], seed: int, threads: 
     for name, columns in layout.items():
         if name in CHANNEL_WEIGHTS:
             mirror = mirrored_columns(name) if is_trajectories else None
-            vocabulary |= fit_channel(sample, columns, words[0], seed, mirror, threads).arrays(f"{OURS}/{name}/")
+            ours = fit_channel(sample, columns, words[0], seed, threads, mirror, with_counts=not is_trajectories)
+            vocabulary |= ours.arrays(f"{OURS}/{name}/")
         for count in words[1:]:
-            vocabulary |= fit_channel(sample, columns, count, seed, None, threads).arrays(f"{studies.WANG}/{name}/")
+            vocabulary |= fit_channel(sample, columns, count, seed, threads).arrays(f"{studies.WANG}/{name}/")
     return vocabulary
 
 

@@ -61,7 +61,7 @@ class Predictor:
         edges = [0, *((first + second + size) / 2 for first, second in pairwise(starts)), frames]
         intervals = []
         for start, window, (left, right) in zip(
-            starts, _windows(source.pieces, starts, size), pairwise(edges), strict=True
+            starts, sliding_windows(source.pieces, starts, size), pairwise(edges), strict=True
         ):
             prediction = self._predict(path, [window], window.frames, start / rate, min(start + size, frames) / rate)
             # With a background class, that class takes the doubtful stretches.
@@ -99,7 +99,7 @@ class Predictor:
         return self.model.predict(views, moves)
 
 
-def _windows(pieces: Iterable[Descriptors], starts: list[int], size: int) -> Iterator[Descriptors]:
+def sliding_windows(pieces: Iterable[Descriptors], starts: list[int], size: int) -> Iterator[Descriptors]:
     """The rows whose midpoints lie in each window, holding no more of the stream than one window needs."""
     stream = iter(pieces)
     held, first = next(stream), 0

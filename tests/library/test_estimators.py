@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+
+import actionkernels as ak
+import literal
+from actionkernels.trajectories.descriptors import from_vectors
+
+
+def ordered_clips(count=24, seed=0):
+    """Two classes that visit the same two states in opposite orders."""
+    rng = np.random.default_rng(seed)
+    states = np.array([[0, 0, 0], [4, 4, 0]])
+    lengths, y = rng.integers(30, 50, count), np.array(["rise", "fall"] * (count // 2))
+    X = [np.repeat(states[:: 1 if label == "rise" else -1], n, axis=0) for label, n in zip(y, lengths, strict=True)]
+    return [clip + rng.normal(size=clip.shape) for clip in X], y, np.arange(count) // 6
+
+
+PIPELINES = {
+    "tfk": (ak.HistogramEncoder(words=4, encoding="cbe", parts="windows"), ak.tfk),
+    "hik_mtfk": (ak.HistogramEncoder(words=4, parts="windows"), ak.hik_mtfk),
+    "slpmk": (ak.HistogramEncoder(words=4, parts=4), ak.slpmk),
+    "ifk_mtfk": (ak.FisherEncoder(words=1, parts="windows"), ak.ifk_mtfk),
+    "slfk": (ak.FisherEncoder(words=1, parts=2), ak.slfk),
+    "slpsk": (ak.AlignmentEncoder(words=3, segments=2), ak.slpsk),
+}
+
+
+@pytest.mark.parametrize("name", PIPELINES)
+def test_sequence_pipelines_learn_order_under_group_folds(name):
+    X, y, groups = ordered_clips()
+    encoder, kernel = PIPELINES[name]
+    pipeline = make_pipeline(encoder, ak.KernelClassifier(kernel))
+    assert cross_val_score(pipeline, X, y, groups=groups, cv=GroupKFold(4)).mean() == 1
+
+
+def test_a_grid_search_finds_that_order_matters():
+    X, y, groups = ordered_clips()
+    grid = [
+        {"encoder": [ak.PoolingEncoder(words=4)], "svm__kernel": [ak.lk]},
+        {"encoder__parts": ["windows"], "svm__kernel": [ak.hk_mtfk]},
+    ]
+    pipeline = Pipeline([("encoder", ak.HistogramEncoder(words=4)), ("svm", ak.KernelClassifier())])
+    search = GridSearchCV(pipeline, grid, cv=GroupKFold(4), error_score="raise").fit(X, y, groups=groups)
+    orderless, ordered = search.cv_results_["mean_test_score"]
+    assert orderless < 0.85 and ordered == 1
+
+
+def test_alignment_maps_equal_the_paper_and_serve_several_classes():
+    X, y, _ = ordered_clips(8)
+    encoder = ak.AlignmentEncoder(words=2, segments=2).fit(X[:6], y[:6] == "rise")
+    clips, mixture = [*map(from_vectors, X)], encoder.aligner_.mixture
+
+    def with_ridge(matrix):
+        return np.linalg.inv(matrix + 1e-6 * np.trace(matrix) / 4 * np.eye(4))
+
+    expected = literal.slpsk(clips, y == "rise", range(6), mixture, 2, with_ridge)
+    np.testing.assert_allclose(ak.slpsk(encoder.transform(X)), expected, atol=1e-3)
+    X, y = [*X, *(clip + 9 for clip in X[:4])], [*y, *["far"] * 4]
+    several = OneVsRestClassifier(make_pipeline(ak.AlignmentEncoder(words=4), ak.KernelClassifier(ak.slpsk)))
+    assert several.fit(X, y).predict(X).tolist() == y
+
+
+@pytest.mark.parametrize("kind", [ak.HistogramEncoder, ak.FisherEncoder, ak.PoolingEncoder])
+def test_encoders_clone_repeat_and_check_their_input(kind):
+    X, *_ = ordered_clips(4)
+    encoder = kind(words=3, random_state=7)
+    with pytest.raises(NotFittedError):
+        encoder.transform(X)
+    np.testing.assert_array_equal(encoder.fit(X).transform(X), clone(encoder).fit_transform(X))
+    for bad, cause in (np.zeros((5, 4)), "4 values"), (np.zeros(5), "2-D"), (np.full((5, 3), np.nan), "NaN"):
+        with pytest.raises(ValueError, match=cause):
+            encoder.transform([bad])
+
+
+def test_the_action_classifier_is_calibrated_and_takes_several_labels():
+    X, y, groups = ordered_clips()
+    new, truth, _ = ordered_clips(10, seed=1)
+    classifier = clone(ak.ActionClassifier(words=2)).fit(X, y, groups=groups)
+    assert classifier.score(new, truth) == 1
+    np.testing.assert_allclose(classifier.predict_proba(new).sum(axis=1), 1)
+    assert 0.8 < classifier.predict_proba(new).max(axis=1).mean() < 0.99
+
+    def shifted(clips, labels):
+        high = np.arange(len(clips)) // 2 % 2
+        return [clip + np.array([0, 0, 5 * up]) for clip, up in zip(clips, high, strict=True)], np.c_[
+            labels == "rise", high
+        ]
+
+    assert ak.ActionClassifier(words=2).fit(*shifted(X, y), groups=groups).score(*shifted(new, truth)) == 1

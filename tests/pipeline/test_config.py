@@ -1,0 +1,53 @@
+import pytest
+
+from actionkernels.cli.run import snakemake_arguments
+from actionkernels.errors import UserError
+from actionkernels.pipeline.config import load_config, name_for
+from actionkernels.pipeline.estimates import require_disk
+from actionkernels.pipeline.layout import workflow_folder
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_working_folders_file_overrides_only_what_it_names(tmp_path):
+    (tmp_path / "config.yaml").write_text("windows: {stride: 5}\ndatasets: [kth]\n")
+    config = load_config({"seed": "3"})
+    assert (config.windows.frames, config.windows.stride, config.seed) == (30, 5, 3)
+    assert [dataset.name for dataset in config.datasets] == ["kth"]
+
+
+def test_every_wrong_setting_is_named_at_once():
+    wrong = {"svm": {"c": 1}, "studies": ["pool"], "datasets": [{"name": "mine"}], "windows": {"stride": 99}}
+    with pytest.raises(UserError) as raised:
+        load_config(wrong)
+    for part in "svm.c: no such setting", "studies.0", "needs a `source`", "stride longer":
+        assert part in str(raised.value)
+
+
+@pytest.mark.parametrize("paper", sorted((workflow_folder() / "configs").glob("*.yaml")), ids=lambda path: path.stem)
+def test_a_papers_config_names_its_study_and_three_benchmarks(paper, tmp_path):
+    (tmp_path / "config.yaml").write_text(paper.read_text())
+    config = load_config({})
+    assert (config.studies, len(config.datasets)) == ([paper.stem], 3)
+
+
+def test_different_folders_never_share_a_name(tmp_path):
+    paths = ["clips", "a/clips", "b/clips", "../clips", "clips.csv", "clips-csv", "demo", "tables", "打つ", "蹴る"]
+    names = [*map(name_for, paths)]
+    assert len({*names, "demo", "tables"}) == len(paths) + 2
+    assert names[0] == name_for("./clips/") == name_for(str(tmp_path / "clips")) == "clips"
+
+
+def test_a_path_joins_the_users_own_config_flag():
+    arguments = snakemake_arguments(workflow_folder(), ["my: clips", "--config", "seed=1", "-c", "3"])
+    assert arguments[2:] == ["--config", 'clips="./my: clips"', "seed=1", "-c", "3"]
+    assert snakemake_arguments(workflow_folder(), ["tables"])[2:] == ["--cores", "all", "tables"]
+
+
+def test_a_run_that_cannot_fit_is_refused():
+    require_disk(1000, ["demo"])
+    with pytest.raises(UserError, match="max_per_frame"):
+        require_disk(1e18, ["demo"])

@@ -1,0 +1,99 @@
+"""Precomputed features, and appearance, as datasets."""
+
+import json
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from actionkernels.cli import main
+from actionkernels.encoding import appearance
+from actionkernels.errors import UserError
+from generated_video import encode, moving_patch
+from workspace import PLAIN_MOTION, Workspace
+
+needs_extra = pytest.mark.skipif(
+    not (find_spec("torch") and find_spec("transformers")), reason="the `appearance` extra is not installed"
+)
+
+
+def write_sheet(path, rows):
+    path.write_text("".join(",".join(map(str, row)) + "\n" for row in [("video", "label", "group"), *rows]))
+
+
+def test_vectors_go_through_every_study_and_make_a_model(tmp_path):
+    rng = np.random.default_rng(0)
+
+    def save(name, label):
+        steps = np.repeat([[0, 0, 0], [4, 4, 0]] if label == "rise" else [[4, 4, 0], [0, 0, 0]], 30, axis=0)
+        np.save(tmp_path / name, steps + rng.normal(size=(60, 3)))
+        return name
+
+    rows = [(save(f"{label}{n}.npy", label), label, n % 2) for label in ("rise", "fall") for n in range(10)]
+    write_sheet(tmp_path / "poses.csv", rows)
+    workspace = Workspace(tmp_path, datasets=[{"name": "poses", "source": "poses.csv"}], vocabulary={"scope": "shared"})
+    workspace.run("tables", "results/poses/model.npz")
+    scores = workspace.scores()
+    assert scores["best"] == scores["gmme/hk_mtfk"] == scores["gmme/slpsk1"] == scores["fisher/slfk2"] == 100
+    assert max(scores["gmme/hk"], scores["m8/boh2"], scores["wang_fisher"]) < 85
+    said = workspace.command("predict", "results/poses/model.npz", save("new.npy", "fall"), "--format", "json")
+    assert json.loads(said)[0]["label"] == "fall"
+    np.save(tmp_path / "wide.npy", np.zeros((9, 4)))
+    assert "wide.npy: its vectors have 4" in workspace.command(
+        "predict", "results/poses/model.npz", "wide.npy", fails=True
+    )
+
+
+def test_imported_text_gives_the_scores_of_extracting_directly(tmp_path):
+    rows = [(f"{motion}-{n}", f"motion{motion}", n % 2) for motion in range(3) for n in range(4)]
+    for seed, (stem, label, _) in enumerate(rows):
+        encode(tmp_path / f"{stem}.avi", moving_patch(int(label[-1]), seed, frames=40))
+        text = CliRunner().invoke(main, ["extract", f"{tmp_path}/{stem}.avi", "--method", "dt"]).stdout
+        (tmp_path / f"{stem}.txt").write_text(text)
+    for suffix in "avi", "txt":
+        write_sheet(tmp_path / f"{suffix}.csv", [(f"{stem}.{suffix}", *rest) for stem, *rest in rows])
+    datasets = [{"name": suffix, "source": f"{suffix}.csv"} for suffix in ("avi", "txt")]
+    workspace = Workspace(tmp_path, datasets=datasets, studies=["sequence_kernels"], vocabulary={"scope": "shared"})
+    workspace.configure(trajectories=PLAIN_MOTION)
+    workspace.run("tables")
+    direct, imported = (np.load(tmp_path / f"results/{name}/sequence_kernels/outcome.npz") for name in ("avi", "txt"))
+    for method in "cbe/lk", "gmme/hk_mtfk", "gmme/slpmk3", "fisher/slfk2":
+        np.testing.assert_allclose(imported[method], direct[method], atol=0.03)
+    by_dataset = {}
+    for row in workspace.rows("results/scores.csv"):
+        by_dataset.setdefault(row["dataset"], []).append(row["value"])
+    assert by_dataset["avi"] == by_dataset["txt"]
+
+
+def test_without_the_extra_the_message_says_what_to_install(monkeypatch):
+    monkeypatch.setattr(appearance, "find_spec", lambda name: None)
+    with pytest.raises(UserError, match=r"\[appearance\]"):
+        appearance.Embedder("facebook/dinov2-small")
+
+
+@needs_extra
+def test_a_folder_that_holds_no_network_is_named(tmp_path):
+    with pytest.raises(UserError, match=f"{tmp_path.name} cannot be loaded"):
+        appearance.Embedder(str(tmp_path))
+
+
+@needs_extra
+def test_appearance_labels_what_motion_cannot_with_the_real_network(tmp_path):
+    def film(name, colour, seed, moves):
+        frames = [frame * np.uint8([colour == "blue", 0, colour == "red"]) for frame in moving_patch(0, seed)]
+        encode(tmp_path / name, frames if moves else frames[:1] * 24)
+        return name
+
+    colours = ["red", "blue"]
+    rows = [(film(f"{n}.avi", colours[n % 2], n, moves=n < 16), colours[n % 2], n // 2 % 4) for n in range(20)]
+    write_sheet(tmp_path / "clips.csv", rows)
+    workspace = Workspace(tmp_path, appearance={"enabled": True, "frames": 2}, vocabulary={"scope": "shared"})
+    workspace.configure(trajectories=PLAIN_MOTION)
+    workspace.run("clips.csv")
+    scores = workspace.scores()
+    assert scores["best"] == scores["appearance"] == 100 > scores["motion"]
+    still = [film(f"new_{colour}.avi", colour, 99, moves=False) for colour in colours]
+    said = workspace.command("predict", "results/clips-csv/model.npz", *still, "--timeline", "--format", "json")
+    for colour, record in zip(colours, json.loads(said), strict=True):
+        assert max(record["probabilities"], key=record["probabilities"].get) == colour

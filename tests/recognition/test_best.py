@@ -1,0 +1,149 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit, softmax
+
+import actionkernels as ak
+import literal
+from actionkernels.encoding.mirroring import mirrored_columns
+from actionkernels.errors import FileError
+from actionkernels.evaluation.calibration import calibrate, uncertainty_threshold
+from actionkernels.evaluation.folds import Split
+from actionkernels.kernels.blocks import packed_gram, unit_values
+from actionkernels.kernels.products import unit_diagonal
+from actionkernels.library.inputs import as_clips
+from actionkernels.recognition import best_study, studies
+from actionkernels.recognition.model import VERSION, Model
+from actionkernels.recognition.prediction import sliding_windows
+from actionkernels.recognition.tuning import Recipe
+from actionkernels.trajectories.descriptors import Descriptors
+from actionkernels.trajectories.settings import TrackSettings
+from actionkernels.trajectories.tracking import set_time_position, track
+from generated_video import moving_patch
+
+
+def rows_of(motion, seed, flip=False):
+    frames = [np.ascontiguousarray(each[:, :: -1 if flip else 1, 0]) for each in moving_patch(motion, seed, 24, 96, 72)]
+    rows = np.concatenate(list(track(frames, TrackSettings("dt"))))
+    set_time_position(rows, 24, 15)
+    return rows
+
+
+def frame_by_frame(clip):
+    for start, stop in zip(clip.first_rows, clip.first_rows[1:], strict=False):
+        yield Descriptors(clip.codes[start:stop], clip.offset, clip.step, np.array([0, stop - start]), clip.length)
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    X, y = [rows_of(n % 3, n) for n in range(15)], np.arange(15) % 3
+    return ak.ActionClassifier(words=4).fit(X, y), X, y
+
+
+@pytest.mark.parametrize("channel", ["hog", "hof", "mbh"])
+def test_mirrored_columns_give_the_descriptors_of_the_flipped_video(channel):
+    columns = TrackSettings().channels[channel]
+    plain, flipped = (rows_of(2, 3, flip)[:, 10:][:, columns].mean(axis=0) for flip in (False, True))
+    assert np.abs(plain[mirrored_columns(channel)] - flipped).mean() < 0.4 * np.abs(plain - flipped).mean()
+
+
+def test_wang_fisher_is_the_channels_fisher_vectors():
+    clip = as_clips([rows_of(0, 0)])[0]
+    sample = best_study.Sample(clip.values(), clip.rounding_noise)
+    vocabulary = best_study.fit_vocabulary(sample, words=[2, 3], seed=0)
+    other, expected = as_clips([rows_of(0, 1)])[0], []
+    for name, columns in TrackSettings().channels.items():
+        channel = best_study.Channel.from_arrays(vocabulary, f"wang_fisher/{name}/")
+        assert channel.mixture.means.shape == (3, (columns.stop - columns.start) // 2)
+        x = (other.values()[:, columns] - sample.values[:, columns].mean(axis=0)) @ channel.project.axes
+        expected.append(literal.fisher(x, channel.mixture).reshape(3, -1))
+    records = best_study.encoder(vocabulary)(other)[studies.WANG]
+    assert np.vdot(unit_values(records), np.hstack(expected)[records["block"]] / 2) > 0.999
+
+
+def test_a_stream_of_frames_encodes_as_the_whole_clip(fitted):
+    classifier, X, _ = fitted
+    (clip,), encoder = as_clips(X[:1]), best_study.MotionEncoder(classifier.model_.vocabulary)
+    streamed = encoder.encode(frame_by_frame(clip), clip.frames)
+    for view, whole in encoder.encode([clip], clip.frames).items():
+        assert np.vdot(unit_values(whole), unit_values(streamed[view])) > 0.9999
+
+
+@given(frames=st.integers(1, 120), size=st.integers(1, 50), length=st.sampled_from([0, 15]))
+def test_sliding_windows_of_a_stream_are_intervals_of_the_whole(frames, size, length):
+    ends = np.arange(length, frames).repeat(2)
+    clip = literal.clip_of(np.arange(len(ends))[:, None], ends, frames, length)
+    starts = [*range(0, frames - size, max(size // 2, 1)), max(frames - size, 0)]
+    for start, window in zip(starts, sliding_windows(frame_by_frame(clip), starts, size), strict=True):
+        np.testing.assert_equal(vars(window), vars(clip.between(start, start + size)))
+
+
+def test_the_model_gives_the_kernel_machines_decisions(fitted):
+    classifier, X, y = fitted
+    views = [*map(best_study.encoder(classifier.model_.vocabulary), as_clips([*X, rows_of(1, 50)]))]
+    grams = {name: unit_diagonal(packed_gram([[each[name] for each in views]])) for name in views[0]}
+    recipe = Recipe(grams, np.ones(16, bool), [*map(str, range(16))], False, 100)
+    expected = recipe.judge(Split(np.eye(3, dtype=bool)[[*y, 0]], np.arange(15), np.array([15])))["best"].decisions
+    np.testing.assert_allclose(classifier.model_.heads["moving"].decisions(views[-1]), expected[0], atol=5e-3)
+
+
+def test_a_reloaded_model_gives_the_same_scores_and_no_guess_for_a_still_clip(fitted, tmp_path):
+    classifier, X, _ = fitted
+    classifier.save(tmp_path / "model.npz")
+    model = Model.load(tmp_path / "model.npz")
+    encode = best_study.encoder(model.vocabulary)
+    reloaded = [model.predict(encode(clip), moves=True).probabilities for clip in as_clips(X[:3])]
+    np.testing.assert_array_equal(reloaded, classifier.predict_proba(X[:3]))
+    assert model.predict({}, moves=False).text == "no motion"
+
+
+def test_damaged_foreign_and_newer_models_get_a_clear_error(fitted, tmp_path):
+    path = tmp_path / "model.npz"
+    fitted[0].save(path)
+    content, arrays = path.read_bytes(), {**np.load(path)}
+    for spoilt in b"", content[:-40], content[:5000] + b"?" + content[5001:], b"video,label\n":
+        path.write_bytes(spoilt)
+        with pytest.raises(FileError, match=r"model\.npz: it is damaged"):
+            Model.load(path)
+    np.savez(path, model=np.array([{}], object))
+    with pytest.raises(FileError, match="not a model"):
+        Model.load(path)
+    np.savez(path, **arrays | {"model": json.dumps(json.loads(arrays["model"].item()) | {"version": VERSION + 1})})
+    with pytest.raises(FileError, match="newer actionkernels"):
+        Model.load(path)
+
+
+def test_inner_folds_choose_the_view_that_knows_the_label_and_permuted_labels_score_at_chance():
+    rng = np.random.default_rng(0)
+    labels = np.eye(3, dtype=bool)[np.arange(240) % 3]
+    views = [studies.WANG, studies.ORDERLESS, studies.ORDERED, studies.MIRRORED_ORDERLESS, studies.MIRRORED_ORDERED]
+    signals = dict.fromkeys([*views, *studies.APPEARANCE_VIEWS], 0) | {studies.MIRRORED_ORDERED: 6}
+    grams = {
+        view: ak.lk(signal * np.pad(labels, [(0, 0), (0, 97)]) + rng.normal(size=(240, 100)))
+        for view, signal in signals.items()
+    }
+    recipe = Recipe(grams, np.ones(240, bool), [str(n // 12) for n in range(240)], False, 100)
+    train, test = np.arange(60), np.arange(60, 240)
+    verdict = recipe.judge(Split(labels, train, test))["best"]
+    assert verdict.choices["mirrored"] == 1 and verdict.choices["order_weight"] == 1
+    assert labels[test, verdict.decisions.argmax(axis=1)].mean() > 0.95
+    permuted = rng.permutation(labels)
+    for verdict in recipe.judge(Split(permuted, train, test)).values():
+        assert abs(permuted[test, verdict.decisions.argmax(axis=1)].mean() - 1 / 3) < 3 * np.sqrt(2 / 9 / 180)
+
+
+def test_calibration_recovers_the_slope_that_made_the_labels():
+    rng = np.random.default_rng(0)
+    decisions = rng.normal(size=(4000, 3))
+    single, _ = calibrate(rng.multinomial(1, softmax(2 * decisions, axis=1)).astype(bool), decisions, False)
+    several, _ = calibrate(rng.random((4000, 3)) < expit(2 * decisions - 1), decisions, True)
+    np.testing.assert_allclose([single.slope, several.slope, several.intercept], [2, 2, -1], atol=0.12)
+
+
+def test_the_threshold_parts_confident_right_labels_from_doubtful_wrong_ones():
+    confidence = np.array([0.95, 0.9, 0.8, 0.6, 0.55])
+    truth = np.eye(2, dtype=bool)[[0, 0, 0, 1, 1]]
+    assert 0.6 < uncertainty_threshold(truth, np.c_[confidence, 1 - confidence]) < 0.9
