@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from actionkernels.datasets.demo import render_demo
+from actionkernels.files import write_json
 from actionkernels.pipeline.digests import PACKAGE
 from actionkernels.pipeline.layout import workflow_folder
 from cached_runs import decisions, stores
@@ -253,6 +254,15 @@ def test_a_setting_that_changes_the_estimate_of_disk_is_not_hidden_by_its_check(
     assert len(stores(project)) == 16
 
 
+def test_the_disk_is_checked_again_for_two_datasets_that_are_already_listed(project):
+    project.configure(datasets=[*SETTINGS["datasets"], {"name": "again", "source": "clips/sheet.csv"}])
+    assert project.run("download")["list_clips"] == 1
+    assert project.run("trajectories", "--until", "check_disk")["check_disk"] == 1
+    assert "again" in (project.folder / "results/estimate.txt").read_text()
+
+
 def test_deleted_intermediates_are_not_missed(project):
     shutil.rmtree(project.folder / STUDY / "all")
+    of_earlier_settings = {"digest": {"store": "results/mine/trajectories/idt/key/deleted.traj", "bytes": 1}}
+    write_json(project.folder / "results/mine/trajectories/idt/shard9.json", of_earlier_settings)
     assert planned(project) == set()

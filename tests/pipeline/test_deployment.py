@@ -12,6 +12,7 @@ from filelock import FileLock
 from packaging.requirements import Requirement
 
 from actionkernels.cli.run import snakemake_arguments
+from actionkernels.errors import UserError
 from actionkernels.pipeline import runs, startup
 from actionkernels.pipeline.config import load_config
 from workspace import Workspace
@@ -59,6 +60,17 @@ def test_a_cluster_job_has_the_settings_that_the_run_began_with(tmp_path, monkey
     runs.take_charge(began.model_dump())
     workspace.configure(svm={"C": 4})
     assert startup.join_run().config == began
+
+
+def test_a_job_left_in_the_queue_by_an_earlier_run_does_not_start(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    earlier, later = dict(os.environ), dict(os.environ)
+    for environment in earlier, later:
+        monkeypatch.setattr(os, "environ", environment)
+        runs.take_charge({})
+    monkeypatch.setattr(os, "environ", earlier)
+    with pytest.raises(UserError, match=runs.REPLACED):
+        startup.join_run()
 
 
 def test_a_second_run_in_one_folder_is_refused(tmp_path):

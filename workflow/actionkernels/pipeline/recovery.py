@@ -72,17 +72,24 @@ def _is_readable(path: Path) -> bool:
 
 
 def _check_store(dataset: str, extractor: str) -> None:
+    """Removes what lists a lost store file. Lists from earlier settings may lie about, and cost the index nothing."""
     index = layout.at(layout.INDEX, dataset=dataset, extractor=extractor)
-    listings = Path().glob(layout.STORE_LIST.format(dataset=dataset, extractor=extractor, shard="*"))
-    broken = [listing for listing in listings if not _is_whole(listing)]
-    if broken or not _is_readable(index):
-        for path in index, *broken:
-            path.unlink(missing_ok=True)
+    is_sound = _is_readable(index)
+    in_use = {entry.get("store") for entry in read_json(index)} if is_sound else set()
+    broken = []
+    for listing in Path().glob(layout.STORE_LIST.format(dataset=dataset, extractor=extractor, shard="*")):
+        if not _is_readable(listing):
+            is_sound = False
+            broken.append(listing)
+        elif lost := {entry["store"] for entry in read_json(listing).values() if _is_lost(entry)}:
+            is_sound &= lost.isdisjoint(in_use)
+            broken.append(listing)
+    for path in broken if is_sound else (index, *broken):
+        path.unlink(missing_ok=True)
 
 
-def _is_whole(listing: Path) -> bool:
+def _is_lost(entry: dict) -> bool:
     try:
-        entries = read_json(listing).values()
-        return all(Path(entry["store"]).stat().st_size == entry["bytes"] for entry in entries if "problem" not in entry)
-    except (FileNotFoundError, FileError):
-        return False
+        return "problem" not in entry and Path(entry["store"]).stat().st_size != entry["bytes"]
+    except FileNotFoundError:
+        return True
