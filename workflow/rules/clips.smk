@@ -3,9 +3,9 @@ rule fetch_dataset:
     output:
         layout.FETCHED,
     log:
-        layout.LOGS + "fetch_dataset.log",
+        f"{layout.LOGS}fetch_dataset.log",
     benchmark:
-        layout.TIMES + "fetch_dataset.tsv"
+        f"{layout.TIMES}fetch_dataset.tsv"
     localrule: True
     conda:
         ENVIRONMENT
@@ -17,7 +17,7 @@ rule fetch_dataset:
         job=DOWNLOAD.arguments,
         key=DOWNLOAD.key,
     shell:
-        STAGE + " > {log:q}"
+        stage("fetch_dataset", "> {log:q}")
 
 
 rule render_demo:
@@ -40,7 +40,7 @@ rule render_demo:
         job=DEMO.arguments,
         key=DEMO.key,
     shell:
-        STAGE + " > {log:q} 2>&1"
+        stage("render_demo")
 
 
 checkpoint list_clips:
@@ -50,9 +50,9 @@ checkpoint list_clips:
     output:
         layout.CLIPS,
     log:
-        layout.LOGS + "list_clips.log",
+        f"{layout.LOGS}list_clips.log",
     benchmark:
-        layout.TIMES + "list_clips.tsv"
+        f"{layout.TIMES}list_clips.tsv"
     conda:
         ENVIRONMENT
     threads: 1
@@ -63,7 +63,7 @@ checkpoint list_clips:
         job=LISTING.arguments,
         key=LISTING.key,
     shell:
-        STAGE + " > {log:q} 2>&1"
+        stage("list_clips")
 
 
 checkpoint check_disk:
@@ -87,4 +87,4 @@ checkpoint check_disk:
         job=DISK.arguments,
         key=DISK.key,
     shell:
-        STAGE + " > {log:q} 2>&1"
+        stage("check_disk")

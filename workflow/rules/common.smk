@@ -23,9 +23,12 @@ onstart:
         startup.require_charge()
 
 
-# Commands name no interpreter's path, so that reinstalling or moving the project reruns nothing.
-STAGE = "python -m actionkernels.pipeline {rule} {threads} {params.job:q}"
 ENVIRONMENT = str(Path(workflow.basedir, "envs", "actionkernels.yaml"))
+
+
+def stage(rule, redirection="> {log:q} 2>&1"):
+    """A command names no interpreter's path, so that reinstalling or moving the project reruns nothing."""
+    return " ".join(["python -m actionkernels.pipeline", rule, "{threads} {params.job:q}", redirection])
 
 
 wildcard_constraints:

@@ -5,9 +5,9 @@ rule fit_vocabulary:
     output:
         layout.VOCABULARY,
     log:
-        layout.LOGS + "{study}/fit_vocabulary.{scope}.log",
+        f"{layout.LOGS}{{study}}/fit_vocabulary.{{scope}}.log",
     benchmark:
-        layout.TIMES + "{study}/fit_vocabulary.{scope}.tsv"
+        f"{layout.TIMES}{{study}}/fit_vocabulary.{{scope}}.tsv"
     conda:
         ENVIRONMENT
     threads: VOCABULARY.threads
@@ -18,7 +18,7 @@ rule fit_vocabulary:
         job=VOCABULARY.arguments,
         key=VOCABULARY.key,
     shell:
-        STAGE + " > {log:q} 2>&1"
+        stage("fit_vocabulary")
 
 
 rule encode:
@@ -29,9 +29,9 @@ rule encode:
         layout.ENCODINGS,
         temp(layout.PACKED),
     log:
-        layout.LOGS + "{study}/encode.{scope}.{shard}.log",
+        f"{layout.LOGS}{{study}}/encode.{{scope}}.{{shard}}.log",
     benchmark:
-        layout.TIMES + "{study}/encode.{scope}.{shard}.tsv"
+        f"{layout.TIMES}{{study}}/encode.{{scope}}.{{shard}}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
@@ -42,7 +42,7 @@ rule encode:
         job=ENCODING.arguments,
         key=ENCODING.key,
     shell:
-        STAGE + " > {log:q} 2>&1"
+        stage("encode")
 
 
 rule embed:
@@ -52,9 +52,9 @@ rule embed:
     output:
         layout.APPEARANCE,
     log:
-        layout.LOGS + "best/embed.{shard}.log",
+        f"{layout.LOGS}best/embed.{{shard}}.log",
     benchmark:
-        layout.TIMES + "best/embed.{shard}.tsv"
+        f"{layout.TIMES}best/embed.{{shard}}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
@@ -65,4 +65,4 @@ rule embed:
         job=EMBEDDING.arguments,
         key=EMBEDDING.key,
     shell:
-        STAGE + " > {log:q} 2>&1"
+        stage("embed")

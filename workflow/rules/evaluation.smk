@@ -5,9 +5,9 @@ rule evaluate:
     output:
         layout.DECISIONS,
     log:
-        layout.LOGS + "{study}/evaluate.{scope}.{batch}.log",
+        f"{layout.LOGS}{{study}}/evaluate.{{scope}}.{{batch}}.log",
     benchmark:
-        layout.TIMES + "{study}/evaluate.{scope}.{batch}.tsv"
+        f"{layout.TIMES}{{study}}/evaluate.{{scope}}.{{batch}}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
@@ -18,7 +18,7 @@ rule evaluate:
         job=EVALUATION.arguments,
         key=EVALUATION.key,
     shell:
-        STAGE + " > {log:q} 2>&1"
+        stage("evaluate")
 
 
 rule collect_outcome:
@@ -28,9 +28,9 @@ rule collect_outcome:
     output:
         layout.OUTCOME,
     log:
-        layout.LOGS + "{study}/collect_outcome.log",
+        f"{layout.LOGS}{{study}}/collect_outcome.log",
     benchmark:
-        layout.TIMES + "{study}/collect_outcome.tsv"
+        f"{layout.TIMES}{{study}}/collect_outcome.tsv"
     conda:
         ENVIRONMENT
     threads: 1
@@ -41,4 +41,4 @@ rule collect_outcome:
         job=OUTCOME.arguments,
         key=OUTCOME.key,
     shell:
-        STAGE + " > {log:q} 2>&1"
+        stage("collect_outcome")

@@ -5,9 +5,9 @@ rule compute_grams:
     output:
         layout.GRAMS,
     log:
-        layout.LOGS + "{study}/compute_grams.{scope}.{batch}.log",
+        f"{layout.LOGS}{{study}}/compute_grams.{{scope}}.{{batch}}.log",
     benchmark:
-        layout.TIMES + "{study}/compute_grams.{scope}.{batch}.tsv"
+        f"{layout.TIMES}{{study}}/compute_grams.{{scope}}.{{batch}}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
@@ -18,4 +18,4 @@ rule compute_grams:
         job=GRAMS.arguments,
         key=GRAMS.key,
     shell:
-        STAGE + " > {log:q} 2>&1"
+        stage("compute_grams")

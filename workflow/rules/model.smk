@@ -5,9 +5,9 @@ rule train_model:
     output:
         layout.MODEL,
     log:
-        layout.LOGS + "best/train_model.all.log",
+        f"{layout.LOGS}best/train_model.all.log",
     benchmark:
-        layout.TIMES + "best/train_model.all.tsv"
+        f"{layout.TIMES}best/train_model.all.tsv"
     conda:
         ENVIRONMENT
     threads: 1
@@ -18,4 +18,4 @@ rule train_model:
         job=MODEL.arguments,
         key=MODEL.key,
     shell:
-        STAGE + " > {log:q} 2>&1"
+        stage("train_model")

@@ -18,7 +18,7 @@ rule score:
         job=SCORES.arguments,
         key=SCORES.key,
     shell:
-        STAGE + " > {log:q} 2>&1"
+        stage("score")
 
 
 rule list_predictions:
@@ -28,9 +28,9 @@ rule list_predictions:
     output:
         layout.PREDICTIONS,
     log:
-        layout.LOGS + "list_predictions.log",
+        f"{layout.LOGS}list_predictions.log",
     benchmark:
-        layout.TIMES + "list_predictions.tsv"
+        f"{layout.TIMES}list_predictions.tsv"
     conda:
         ENVIRONMENT
     threads: 1
@@ -41,7 +41,7 @@ rule list_predictions:
         job=PREDICTIONS.arguments,
         key=PREDICTIONS.key,
     shell:
-        STAGE + " > {log:q} 2>&1"
+        stage("list_predictions")
 
 
 rule tabulate:
@@ -64,7 +64,7 @@ rule tabulate:
         job=SCORES.arguments,
         key=SCORES.key,
     shell:
-        STAGE + " > {log:q} 2>&1"
+        stage("tabulate")
 
 
 rule draw_figures:
@@ -74,7 +74,7 @@ rule draw_figures:
     output:
         report(
             directory(layout.FIGURES),
-            patterns=["{name}." + plan.config.figures.formats[0]],
+            patterns=[f"{{name}}.{plan.config.figures.formats[0]}"],
             caption="../captions/figures.rst",
             category="Figures",
         ),
@@ -92,7 +92,7 @@ rule draw_figures:
         job=FIGURES.arguments,
         key=FIGURES.key,
     shell:
-        STAGE + " > {log:q} 2>&1"
+        stage("draw_figures")
 
 
 rule write_report:
@@ -116,4 +116,4 @@ rule write_report:
         job=PAGE.arguments,
         key=PAGE.key,
     shell:
-        STAGE + " > {log:q} 2>&1"
+        stage("write_report")

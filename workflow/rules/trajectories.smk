@@ -5,9 +5,9 @@ rule extract:
     output:
         layout.STORE_LIST,
     log:
-        layout.LOGS + "{extractor}/extract.{shard}.log",
+        f"{layout.LOGS}{{extractor}}/extract.{{shard}}.log",
     benchmark:
-        layout.TIMES + "{extractor}/extract.{shard}.tsv"
+        f"{layout.TIMES}{{extractor}}/extract.{{shard}}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
@@ -18,7 +18,7 @@ rule extract:
         job=SHARD.arguments,
         key=SHARD.key,
     shell:
-        STAGE + " > {log:q} 2>&1"
+        stage("extract")
 
 
 rule index_trajectories:
@@ -28,9 +28,9 @@ rule index_trajectories:
     output:
         layout.INDEX,
     log:
-        layout.LOGS + "{extractor}/index_trajectories.log",
+        f"{layout.LOGS}{{extractor}}/index_trajectories.log",
     benchmark:
-        layout.TIMES + "{extractor}/index_trajectories.tsv"
+        f"{layout.TIMES}{{extractor}}/index_trajectories.tsv"
     conda:
         ENVIRONMENT
     threads: 1
@@ -41,4 +41,4 @@ rule index_trajectories:
         job=INDEX.arguments,
         key=INDEX.key,
     shell:
-        STAGE + " > {log:q} 2>&1"
+        stage("index_trajectories")
