@@ -31,6 +31,7 @@ from actionkernels.kernels.time_flexible import FISHER_TOLERANCE
 from actionkernels.kernels.time_weights import TimeWeights
 from actionkernels.parallel import spans
 from actionkernels.trajectories.descriptors import from_vectors
+from actionkernels.trajectories.settings import TrackSettings
 
 WORDS = 256
 
@@ -39,7 +40,7 @@ def compare(name, ours, theirs, difference, repeats=2):
     (our_seconds, our_result), (their_seconds, their_result) = cpu_seconds(ours, repeats), cpu_seconds(theirs, 1)
     ratio = f"{their_seconds / our_seconds:.1f}"
     row(name, f"{our_seconds:.3g}", f"{their_seconds:.3g}", ratio, f"{difference(our_result, their_result):.0e}")
-    return our_result, their_result
+    return our_result, (our_seconds, their_seconds)
 
 
 def largest_difference(ours, theirs):
@@ -56,9 +57,12 @@ def vocabularies(x):
         lambda: KMeans(WORDS, n_init=1, max_iter=25, random_state=0).fit(x).cluster_centers_,
         lambda ours, theirs: inertia(ours) / inertia(theirs) - 1,
     )
-    for channel, columns in ("HOG", slice(30, 126)), ("MBH", slice(234, 426)):
+    totals = np.zeros((2, 2))
+    for channel, columns in TrackSettings().channels.items():
         mean, axes, _ = principal_axes(x[:, columns], (columns.stop - columns.start) // 2)
-        mixtures(channel, (x[:, columns] - mean) @ axes)
+        totals += mixtures(channel, (x[:, columns] - mean) @ axes)
+    for name, (ours, theirs) in zip(("GMM", "Fisher vector"), totals, strict=True):
+        row(f"{name}, all four channels", f"{ours:.3g}", f"{theirs:.3g}", f"{theirs / ours:.1f}", "")
 
 
 def mixtures(channel, x):
@@ -70,7 +74,7 @@ def mixtures(channel, x):
     theirs = GaussianMixture(
         WORDS, covariance_type="diag", max_iter=10, tol=0, init_params="random_from_data", **initial
     )
-    mixture, _ = compare(
+    mixture, fitting = compare(
         f"GMM on {channel}, against `GaussianMixture` (log-likelihood lost)",
         lambda: fit_mixture(x, codebook, iterations=10, least_log_ratio=LEAST_LOG_RATIO),
         lambda: theirs.fit(x),
@@ -85,12 +89,13 @@ def mixtures(channel, x):
             mixture.add_moments(x[rows], softmax(mixture.log_joint(x[rows]), LEAST_LOG_RATIO)[0], moments)
         return gradients(moments, mixture).swapaxes(0, 1) / len(x)
 
-    compare(
+    _, encoding = compare(
         f"Fisher vector of {channel}, against scikit-image",
         encode,
         lambda: skimage_fisher_vector(x, theirs)[WORDS:].reshape(2, WORDS, -1),
         lambda ours, theirs: largest_difference(ours * [[[1]], [[-1]]], theirs),
     )
+    return fitting, encoding
 
 
 def pooling(x):
@@ -174,7 +179,7 @@ def kernels(count):
     header("Kernel that is one product", "Share of the BLAS rate")
     square = rng.standard_normal((2000, 2000), np.float32)
     rate = 2000**3 / cpu_seconds(lambda: square @ square)[0]
-    timed = [histograms(length) for length in rng.integers(4, 23, 4 * count)]
+    timed = [histograms(length) for length in rng.integers(4, 23, 6 * count)]
     long = list(rng.standard_normal((3 * count, 8, 1024), np.float32))
     for name, kernel, clips, values in (
         ("tfk", ak.tfk, timed, WORDS * TimeWeights().factors(1).size),

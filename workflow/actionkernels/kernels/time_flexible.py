@@ -21,7 +21,10 @@ WINDOWS_AT_ONCE = 32
 
 
 def pool_in_time(vectors: Iterable[np.ndarray], count: int, weights: TimeWeights) -> np.ndarray:
-    """(R, D) sums of `count` vectors under each time factor. Their inner products are the time-flexible kernel."""
+    """(R, D) sums of `count` vectors under each time factor, without holding them all.
+
+    Their inner products are the time-flexible kernel.
+    """
     factors, stream = weights.factors(count), iter(vectors)
     parts = (
         factors[some].T @ np.array([vector.ravel() for vector in islice(stream, WINDOWS_AT_ONCE)], np.float32)
@@ -31,7 +34,7 @@ def pool_in_time(vectors: Iterable[np.ndarray], count: int, weights: TimeWeights
 
 
 def _pooled(base: Callable[[np.ndarray], np.ndarray], X: Clips, Y: Clips | None, weights: TimeWeights) -> np.ndarray:
-    return cosine(lambda clip: pool_in_time(base(clip), len(clip), weights), X, Y)
+    return cosine(lambda clip: weights.factors(len(clip)).T @ base(clip), X, Y)
 
 
 def tfk(X: Clips, Y: Clips | None = None, *, width: float = 0.25, centre_width: float | None = None) -> np.ndarray:
