@@ -9,7 +9,6 @@ about 165. They go straight into the store, so extraction is skipped, and the sc
 
 import argparse
 import contextlib
-import csv
 import os
 import resource
 import struct
@@ -114,11 +113,9 @@ def main():
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     header(f"{arguments.clips} generated clips", "Measured")
     for stage in STAGES:
-        files = list(Path("results/demo/benchmarks").rglob(f"{stage}.*.tsv"))
-        times = [
-            float(each["s"]) for file in files for each in csv.DictReader(file.read_text().splitlines(), delimiter="\t")
-        ]
-        row(f"`{stage}`, {len(times)} jobs", f"{sum(times):.0f} s")
+        logs = Path("results/demo/logs").rglob(f"{stage}.*.log")
+        times = [float(log.read_text().rpartition("CPU seconds:")[2]) for log in logs]
+        row(f"`{stage}`, {len(times)} jobs", f"{sum(times):.0f} CPU s")
     row(
         "Whole run", f"{seconds:.0f} s, {after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime:.0f} CPU s"
     )

@@ -59,7 +59,7 @@ def test_a_folder_per_class(tmp_path, film):
 def test_groups_span_classes_and_may_hold_frame_folders(tmp_path, film):
     film(*(f"{label}/{who}/a.avi" for label in ("run", "sit") for who in ("ann", "bo", "cy")))
     (tmp_path / "run/ann/b").mkdir()
-    for number, frame in enumerate(moving_patch(0, 99, 3)):
+    for number, frame in enumerate(moving_patch(0, 99, 16)):
         cv2.imwrite(str(tmp_path / f"run/ann/b/{number}.png"), frame)
     table = list_clips("mine", tmp_path)
     assert (
@@ -91,7 +91,7 @@ def test_every_problem_is_reported_at_once(tmp_path, film, sheet):
     for expected in (
         "'Run' and 'run' differ only in case",
         "identical files have different labels: row 2 (a.avi) is 'run', row 5 (copy.avi) is 'sit'",
-        "row 6 (d.avi): the interval runs past the end, which is at 0.32 s",
+        "row 6 (d.avi): the interval runs past the end, which is at 0.64 s",
         "'hop' is too small for the folds",
         "row 8: the label is empty",
         "row 9 (absent.avi): no such file",
@@ -137,7 +137,7 @@ def test_near_duplicates_stay_together(tmp_path):
 def test_takes_before_one_fixed_camera_are_not_near_duplicates(tmp_path):
     scene = next(moving_patch(0, 0))
     for number, path in enumerate(in_classes(5, "run", "sit")):
-        spots = np.random.default_rng(number).integers(5, 40, (12, 2)).tolist()
+        spots = np.random.default_rng(number).integers(5, 40, (16, 2)).tolist()
         encode(tmp_path / path, [cv2.circle(scene.copy(), spot, 4, (255, 255, 255), -1) for spot in spots])
     encode(tmp_path / "run/again.mp4", read_frames(tmp_path / "run/0.avi", colour=True))
     groups = {clip.name: clip.group for clip in list_clips("mine", tmp_path).clips}
@@ -204,12 +204,12 @@ def test_background_fills_the_unlabelled_stretches(film, sheet):
 
 
 def test_frame_size_and_rate(tmp_path, film):
-    film(*in_classes(2, "run"), rate=60)
+    film(*in_classes(2, "run"), frames=32, rate=60)
     film("sit/0.avi", rate=30)
     film("sit/1.avi", "sit/2.avi", rate=15)
     assert list_clips("mine", tmp_path).frame_rate == 30
-    table = list_clips("mine", tmp_path, max_short_side=0, frame_rate=12.5)
-    assert (table.max_short_side, table.frame_rate) == (None, 12.5)
+    table = list_clips("mine", tmp_path, max_short_side=0, frame_rate=37.5)
+    assert (table.max_short_side, table.frame_rate) == (None, 37.5)
 
 
 def test_an_archive_may_bring_its_sheet(tmp_path, film, sheet):

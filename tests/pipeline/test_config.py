@@ -5,6 +5,7 @@ from actionkernels.errors import UserError
 from actionkernels.pipeline.config import load_config, name_for
 from actionkernels.pipeline.estimates import require_disk
 from actionkernels.pipeline.layout import workflow_folder
+from actionkernels.pipeline.plan import Plan
 
 
 @pytest.fixture(autouse=True)
@@ -51,3 +52,8 @@ def test_a_run_that_cannot_fit_is_refused():
     require_disk(1000, ["demo"])
     with pytest.raises(UserError, match="max_per_frame"):
         require_disk(1e18, ["demo"])
+
+
+def test_the_page_is_not_told_a_sources_password():
+    plan = Plan(load_config({"datasets": [{"name": "kth", "source": "ftp://me:secret@127.0.0.1/kth.zip"}]}))
+    assert plan.page_job().arguments["settings"]["datasets"][0]["source"] == "ftp://127.0.0.1/kth.zip"

@@ -105,7 +105,13 @@ def test_run_stops_at_once_on_every_problem(tmp_path):
     for number, name in enumerate(["walk/1.avi", "walk/2.avi", "Walk/3.avi", "run/4.avi", "run/5.avi"]):
         film(tmp_path / "clips" / name, moving_patch(number, number))
     (tmp_path / "clips/run/broken.avi").write_text("not a video")
+    film(tmp_path / "clips/run/brief.avi", moving_patch(0, 9, frames=10))
     for command in "check", "run":
         said = workspace.command(command, "clips", fails=True)
-        assert "broken.avi" in said and "Walk" in said and "Traceback" not in said
+        assert (
+            "broken.avi" in said
+            and "Walk" in said
+            and "brief.avi: it has 10 frames" in said
+            and "Traceback" not in said
+        )
     assert not list(tmp_path.glob("results/*/trajectories"))

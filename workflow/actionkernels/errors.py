@@ -1,5 +1,6 @@
 """The errors that users see without a traceback."""
 
+import re
 from os import PathLike
 
 
@@ -17,3 +18,8 @@ class FileError(UserError):
 
     def __str__(self) -> str:
         return f"{self.path}: {self.cause}"
+
+
+def without_password(url: str) -> str:
+    """For messages and pages."""
+    return re.sub(r"(?<=://)[^/]*@", "", url)

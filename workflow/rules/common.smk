@@ -119,6 +119,4 @@ MODEL = Planned(lambda w: listed(w.dataset).studies["best"].model_job)
 SCORES = Planned(lambda w: plan.report_job(plan.dataset_names))
 PREDICTIONS = Planned(lambda w: plan.report_job([w.dataset]))
 FIGURES = Planned(lambda w: plan.figures_job())
-PAGE = Planned(
-    lambda w: plan.report_job(plan.dataset_names, settings=plan.config.model_dump(exclude={"figures", "shards"}))
-)
+PAGE = Planned(lambda w: plan.page_job())

@@ -21,7 +21,9 @@ class Commands(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-@click.group(cls=Commands, commands=[check, run, predict, extract], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Commands, commands=[check, run, predict, extract], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="actionkernels")
 def main() -> None:
     """Recognise actions in video with dense trajectories and kernel SVMs."""

@@ -3,7 +3,6 @@
 import errno
 import hashlib
 import os
-import re
 import shutil
 import time
 from pathlib import Path
@@ -14,7 +13,7 @@ from tqdm import tqdm
 
 from actionkernels.datasets.archives import archive_kind
 from actionkernels.datasets.benchmarks import Download
-from actionkernels.errors import UserError
+from actionkernels.errors import UserError, without_password
 
 RETRY_WAITS = (1.0, 2.0, 4.0, 8.0)  # seconds; an attempt that gets further than any before starts the list again
 _STALL_SECONDS = 60
@@ -60,10 +59,6 @@ def download(wanted: Download, path: Path) -> Path:
 def checksum_of(path: Path, algorithm: str) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, algorithm).hexdigest()
-
-
-def without_password(url: str) -> str:
-    return re.sub(r"(?<=://)[^/]*@", "", url)
 
 
 def _verify(partial: Path, checksum: str) -> None:

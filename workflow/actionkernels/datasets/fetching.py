@@ -12,7 +12,7 @@ from actionkernels.datasets.benchmarks import BENCHMARKS, Download
 from actionkernels.datasets.cells import SHEET_SUFFIXES
 from actionkernels.datasets.fingerprint import digest_of, stamp
 from actionkernels.datasets.sheets import named_files
-from actionkernels.errors import FileError, UserError
+from actionkernels.errors import FileError, UserError, without_password
 from actionkernels.files import PARTIAL_PREFIX
 from actionkernels.video.names import is_hidden, is_video_name
 
@@ -168,8 +168,6 @@ def _carry_out(plan: _Plan, is_benchmark: bool) -> None:
 def _by_hand(plan: _Plan) -> str:
     if not plan.downloads:
         return "\nYou can unpack it yourself, and point the dataset's `source` in config.yaml at the folder."
-    from actionkernels.datasets.downloading import without_password
-
     addresses = "".join(f"\n  {without_password(download.urls[0])}" for download in plan.downloads)
     target = "the file" if len(plan.downloads) == 1 else "a folder that holds these files"
     return f"\nYou can download by hand{addresses}\nand point the dataset's `source` in config.yaml at {target}."

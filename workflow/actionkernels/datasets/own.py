@@ -15,6 +15,7 @@ from actionkernels.datasets.table import STUDIES, Clip, ClipTable, Protocol, Rec
 from actionkernels.errors import UserError
 
 DEFAULT_SHORT_SIDE = 240
+FEWEST_FRAMES = 16  # that a trajectory spans
 MAX_DEFAULT_FRAME_RATE = 30.0
 SAME_SCENES = "holds for the same subjects and scenes"
 SAME_RECORDING = "holds for the same recording"
@@ -85,13 +86,26 @@ def _recordings(
     recordings = examine(root, sorted({entry.path for entry in entries}), previous)
     if len(recordings) > 1 and not any(entry.group for entry in entries):
         recordings = with_signatures(root, recordings)
+    videos = [recording for recording in recordings if content_of(recording.path) == "video" and not recording.problem]
     rate = frame_rate or 0.0
+    video_rate = _common_rate(videos) if videos and frame_rate is None else rate
     return {
-        recording.path: recording
+        recording.path: _trackable(recording, video_rate or recording.frame_rate)
         if content_of(recording.path) == "video"
         else replace(recording, frame_rate=rate, seconds=recording.frames / rate if rate else 0.0)
         for recording in recordings
     }
+
+
+def _trackable(video: Recording, rate: float) -> Recording:
+    """A video that is too short for a trajectory would pass for one in which nothing moves."""
+    if video.problem or not video.seconds or round(video.seconds * rate) >= FEWEST_FRAMES:
+        return video
+    return replace(video, problem=too_short(round(video.seconds * rate), rate))
+
+
+def too_short(frames: int, rate: float) -> str:
+    return f"it has {frames} frames at {rate:.4g} a second, and a trajectory takes {FEWEST_FRAMES}"
 
 
 def _check(entries: list[Entry], recordings: dict[str, Recording], skip_unreadable: bool, findings: Findings) -> None:

@@ -1,5 +1,6 @@
 """Embeddings of frames by a pretrained image network. Needs the `appearance` extra."""
 
+import os
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -27,6 +28,7 @@ class Embedder:
 
     def __init__(self, model: str, threads: int = 1) -> None:
         require_extra()
+        model = os.path.expanduser(model)  # noqa: PTH111 (a name on the hub is no path)
         import torch
         from transformers import AutoImageProcessor, AutoModel
         from transformers.utils import logging

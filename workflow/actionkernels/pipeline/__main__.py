@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 from importlib import import_module
 from inspect import signature
 
@@ -34,6 +35,8 @@ def main(rule: str, threads: str, arguments: str) -> None:
         stage(**json.loads(arguments), **cores)
     except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")
+    # Snakemake's benchmark files sample a job every 30 s, so they can miss its end.
+    print(f"CPU seconds: {time.process_time():.2f}")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from actionkernels.datasets.fetching import cache_folder, is_fetched
 from actionkernels.datasets.listing import list_clips
 from actionkernels.datasets.table import ClipTable
+from actionkernels.encoding.appearance import require_extra
 from actionkernels.pipeline import layout
 from actionkernels.pipeline.config import Config
 from actionkernels.pipeline.estimates import describe, require_disk
@@ -32,6 +33,8 @@ def check_datasets(config: Config) -> Iterator[str]:
         disk_bytes += estimate["disk_bytes"]
         yield from _describe(table, config.studies)
         yield f"  {describe(estimate)}"
+    if config.uses_appearance:
+        require_extra()
     require_disk(disk_bytes, plan.dataset_names)
     yield "No problem stands in the way of a run."
 

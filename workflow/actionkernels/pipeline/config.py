@@ -152,6 +152,10 @@ class Config(Section):
             raise ValueError("two datasets have one name")
         return self
 
+    @property
+    def uses_appearance(self) -> bool:
+        return self.appearance.enabled and "best" in self.studies
+
     def dataset(self, name: str) -> Dataset:
         return {dataset.name: dataset for dataset in self.datasets}[name]
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from actionkernels.datasets.fetching import cache_folder, local_source
 from actionkernels.datasets.fingerprint import fingerprint
 from actionkernels.datasets.table import ClipTable
+from actionkernels.errors import without_password
 from actionkernels.pipeline import layout
 from actionkernels.pipeline.best_plan import BestPlan
 from actionkernels.pipeline.config import Config
@@ -97,7 +98,8 @@ class Plan:
         return Job("download", {"dataset": name, "source": source}, depends_on=source_path(name, source).name)
 
     def disk_job(self) -> Job:
-        return Job("check_disk", {"estimates": {name: self.dataset(name).estimate() for name in self.dataset_names}})
+        estimates = {name: self.dataset(name).estimate() for name in self.dataset_names}
+        return Job("check_disk", {"estimates": estimates, "appearance": self.config.uses_appearance})
 
     def demo_job(self) -> Job:
         return Job("render_demo", {**self.config.demo.model_dump(exclude={"descriptors"}), "seed": self.config.seed})
@@ -122,6 +124,12 @@ class Plan:
         job = self.report_job(self.dataset_names, **self.config.figures.model_dump())
         style = Path(self.config.figures.style)
         return replace(job, inputs=[*job.inputs, style]) if style.is_file() else job
+
+    def page_job(self) -> Job:
+        settings = self.config.model_dump(exclude={"figures", "shards"})
+        for dataset in settings["datasets"]:
+            dataset["source"] = dataset["source"] and without_password(dataset["source"])
+        return self.report_job(self.dataset_names, settings=settings)
 
     def report_job(self, names: list[str], **settings: object) -> Job:
         inputs = [*self.outcome_files(names), *(layout.at(layout.CLIPS, dataset=name) for name in names)]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from actionkernels.datasets.own import FEWEST_FRAMES, too_short
 from actionkernels.datasets.recordings import content_of, examine
 from actionkernels.encoding.appearance import Embedder, embed_interval
 from actionkernels.errors import FileError
@@ -84,6 +85,8 @@ class Predictor:
         pieces: Iterable[Descriptors] = from_file(path, inputs.content, inputs.extractor, **settings)
         if inputs.content == "video":  # headers miscount frames
             frames = sum(1 for _ in read_frames(path, inputs.max_short_side, inputs.frame_rate))
+            if frames < FEWEST_FRAMES:
+                raise FileError(path, too_short(frames, inputs.frame_rate or recording.frame_rate))
         else:
             pieces = list(pieces)
             frames = sum(piece.frames for piece in pieces)
