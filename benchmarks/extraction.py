@@ -92,13 +92,13 @@ def compare_sizes(folder: Path, source: Path | None, originals: dict[str, Path |
 
 
 def check_scaling(folder: Path, source: Path | None) -> None:
-    instant, minute, long = (make_clip(folder, source, (320, 240), frames) for frames in (16, 60 * RATE, 600 * RATE))
+    lengths = 16, 60 * RATE, 180 * RATE, 600 * RATE
+    instant, minute, long, longest = (make_clip(folder, source, (320, 240), frames) for frames in lengths)
     print(f"a 16-frame clip, start to finish: {statistics.median(ours(instant, 'idt').wall for _ in range(5)):.2f} s")
-    one, two = (ours(minute, "idt", "--threads", threads) for threads in (1, 2))
-    print(
-        f"one minute: {one.wall:.1f} s on one thread, {two.wall:.1f} s on two: {one.wall / two.wall:.2f} times as fast"
-    )
-    print(f"peak memory: {one.megabytes:.0f} MB for one minute, {ours(long, 'idt').megabytes:.0f} MB for ten")
+    one, two = (ours(long, "idt", "--threads", threads).wall for threads in (1, 2))
+    print(f"three minutes: {one:.1f} s on one thread, {two:.1f} s on two: {one / two:.2f} times as fast", flush=True)
+    one, ten = (ours(clip, "idt").megabytes for clip in (minute, longest))
+    print(f"peak memory: {one:.0f} MB for one minute, {ten:.0f} MB for ten")
 
 
 def main() -> None:

@@ -4,11 +4,12 @@ Most trajectories are rejected when they end. So a frame's histograms wait until
 judged, and are then computed for the accepted ones alone.
 """
 
+import operator
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import cv2
@@ -114,18 +115,27 @@ def _motions(
         # Tasks start in order, so those that this one waits for are running or done.
         return later(), estimator.between(earlier(), later(), people) if earlier else None
 
-    started: deque[Pending] = deque()
-    earlier = None
-    for index, frame in enumerate(frames):
-        if boxes is not None and index >= len(boxes):
-            raise UserError(f"there are boxes for only {len(boxes)} frames, and the video is longer")
-        later = start(estimator.prepare, frame)
-        started.append(start(pair, earlier, later, None if boxes is None else boxes[index]))
-        earlier = later
-        if len(started) > ahead:
-            yield started.popleft()()
-    while started:
-        yield started.popleft()()
+    def pairs() -> Iterator[Pending]:
+        earlier = None
+        # Frames are prepared early too, or each pair would keep its thread waiting for its own later frame.
+        for index, later in enumerate(_ahead_by(min(ahead, 1), (start(estimator.prepare, frame) for frame in frames))):
+            if boxes is not None and index >= len(boxes):
+                raise UserError(f"there are boxes for only {len(boxes)} frames, and the video is longer")
+            handed_over = [start(pair, earlier, later, None if boxes is None else boxes[index])]
+            earlier = later
+            yield handed_over.pop()  # keeps no hold on the motion, which is large
+
+    return map(operator.call, _ahead_by(ahead, pairs()))
+
+
+def _ahead_by(count: int, tasks: Iterator[Pending]) -> Iterator[Pending]:
+    """Each task, once `count` more have been started."""
+    started = deque(islice(tasks, count))
+    while True:
+        started.extend(islice(tasks, 1))
+        if not started:
+            return
+        yield started.popleft()
 
 
 def _describe(image: np.ndarray, flow: np.ndarray, *rest: Any) -> None:
