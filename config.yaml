@@ -23,7 +23,9 @@ own_clips:
   background: null # a label, such as "other", for the stretches that a sheet's intervals leave unlabelled
 
 trajectories:
-  method: null # idt, dt or fast; null: the study's own (dt for pooling, else idt)
+  # idt, dt or fast. null: idt for sequence_kernels, dt for pooling, fast for best.
+  # fast works at half size, so choose idt if what moves is only a few pixels wide.
+  method: null
   max_per_frame: null # keep a random few (such as 50) to shrink the store and speed up all that follows
 
 vocabulary:

@@ -3,7 +3,7 @@
 from actionkernels.datasets.table import Clip, ClipTable, Recording
 from actionkernels.trajectories.settings import TrackSettings
 
-EXTRACTION_SECONDS_PER_PIXEL = {"idt": 1.6e-7, "dt": 1.0e-7, "fast": 0.6e-7}
+EXTRACTION_SECONDS_PER_PIXEL = {"idt": 1.5e-7, "dt": 1.0e-7, "fast": 0.5e-7}
 EXTRACTION_BYTES_PER_PIXEL = 700
 TRAJECTORIES_PER_PIXEL = 2.2e-3  # in hand-held video; a fixed camera gives a few times fewer
 TEXT_ROW_BYTES = {".gz": 1100}  # and else:

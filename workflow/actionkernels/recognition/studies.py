@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-EXTRACTORS = {"sequence_kernels": "idt", "pooling": "dt", "best": "idt"}
+EXTRACTORS = {"sequence_kernels": "idt", "pooling": "dt", "best": "fast"}
 SEGMENT_COUNTS = {1: 2, 2: 4, 3: 8}  # by the digit in SLPSK's and SLFK's ids
 SLPSK_BYTES = 4 << 30  # SLPSK takes as many classes at a time as fit in this
 OCCUPANCY = "occupancy/"  # before a pooling's id, names the encoding that sums its codes by shell
