@@ -1,6 +1,6 @@
 """`best` against `wang_fisher` over several vocabulary seeds, and what each step of the recipe adds.
 
-    python benchmarks/recipe.py DATASET [--extractor idt] [--seeds 5] [--chosen-on 5]
+    python benchmarks/recipe.py DATASET [--extractor idt] [--seeds 5] [--chosen-on 5] [--ablation]
 
 Run it where the workflow has stored the dataset's trajectories. One vocabulary serves all folds. The recipe was chosen
 on the first few classes in alphabetical order, so the ablation uses those alone.
@@ -47,7 +47,7 @@ def plain_channel_grams(clips, wanted, sample, seed):
     return {name: lk(each) for name, each in vectors.items()}
 
 
-def scores_of_seed(table, clips, chosen_on, seed):
+def scores_of_seed(table, clips, chosen_on, ablation, seed):
     labels, folds, moving = label_matrix(table), np.array(table.protocols["best"].folds), clips.sizes > 0
     every = range(len(labels))
     sample = draw_sample((clips[index] for index in every), clips.sizes.tolist(), 256_000, 256, seed)
@@ -69,16 +69,17 @@ def scores_of_seed(table, clips, chosen_on, seed):
     def tuned(split):
         return recipe.judge(split)["best"].decisions
 
-    first, plain = slice(chosen_on), plain_channel_grams(clips, labels[:, :chosen_on].any(axis=1), sample, seed)
-    scores = {
-        "First classes: `wang_fisher`": cross_validate(first, fixed(grams[studies.WANG])),
-        "64 Gaussians": cross_validate(first, fixed(sum(plain.values()) / 4)),
-        "No shape, HOG at half weight": cross_validate(
-            first, fixed((plain["hog"] / 2 + plain["hof"] + plain["mbh"]) / 2.5)
-        ),
-        "Whitened, on the unit sphere": cross_validate(first, fixed(grams[studies.ORDERLESS])),
-        "Mirroring and order by inner folds: `best`": cross_validate(first, tuned),
-    }
+    first, scores = slice(chosen_on), {}
+    scores["First classes: `wang_fisher`"] = cross_validate(first, fixed(grams[studies.WANG]))
+    if ablation:
+        plain = plain_channel_grams(clips, labels[:, first].any(axis=1), sample, seed)
+        steps = {
+            "64 Gaussians": sum(plain.values()) / 4,
+            "No shape, HOG at half weight": (plain["hog"] / 2 + plain["hof"] + plain["mbh"]) / 2.5,
+            "Whitened, on the unit sphere": grams[studies.ORDERLESS],
+        }
+        scores |= {name: cross_validate(first, fixed(gram)) for name, gram in steps.items()}
+    scores["First classes: `best`, with mirroring and order by inner folds"] = cross_validate(first, tuned)
     for name, classes in ("Other classes", slice(chosen_on, None)), ("All classes", slice(None)):
         scores[f"{name}: `wang_fisher`"] = cross_validate(classes, fixed(grams[studies.WANG]))
         scores[f"{name}: `best`"] = cross_validate(classes, tuned)
@@ -91,12 +92,13 @@ def main():
     parser.add_argument("--extractor", default="idt")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--chosen-on", type=int, default=5)
+    parser.add_argument("--ablation", action="store_true")
     arguments = parser.parse_args()
     table = ClipTable.load(layout.at(layout.CLIPS, dataset=arguments.dataset))
     clips, runs = StoredClips(arguments.dataset, arguments.extractor), []
     with threadpool_limits(1):
         for seed in range(arguments.seeds):
-            runs.append(scores_of_seed(table, clips, arguments.chosen_on, seed))
+            runs.append(scores_of_seed(table, clips, arguments.chosen_on, arguments.ablation, seed))
             print(f"seed {seed}:", *(f"{score:.1f}" for score in runs[-1].values()), flush=True)
     header("Accuracy", "Mean", "Lowest", "Highest")
     for name in runs[0]:

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 import literal_trajectories as literal
 from actionkernels.trajectories import compiling
-from actionkernels.trajectories.camera import estimate_motion, stabilise, subtract_motion
+from actionkernels.trajectories.camera import estimate_motion, stabilise
 from actionkernels.trajectories.corners import corner_strength, strongest_corners
-from actionkernels.trajectories.expansion import expand
-from actionkernels.trajectories.flow import refine
+from actionkernels.trajectories.expansion import expand, expansion_filters
+from actionkernels.trajectories.flow import amplify, gaussian_window, refine
 from actionkernels.trajectories.histograms import describe
 from actionkernels.trajectories.median import median_filter
 from actionkernels.trajectories.planes import BYTE, FLOAT, as_plane, mirror_columns, new_planes
@@ -21,6 +21,7 @@ from moving_scenes import shifted, texture
 
 sides = st.integers(4, 70)
 MOTION = np.array([0.01, -0.02, 1.7, 0.015, 0.005, -2.4, 3e-5, -2e-5])
+FILTERS = expansion_filters(1.5)
 HOMOGRAPHY = np.eye(3) + np.append(MOTION, 0).reshape(3, 3)
 
 
@@ -32,9 +33,9 @@ def as_flow(values):
     return flow
 
 
-def camera_flow(height, width):
+def camera_flow(height, width, homography=HOMOGRAPHY):
     points = np.dstack(np.mgrid[:height, :width][::-1]).astype(float)
-    return np.moveaxis(cv2.perspectiveTransform(points, HOMOGRAPHY) - points, 2, 0)
+    return np.moveaxis(cv2.perspectiveTransform(points, homography) - points, 2, 0)
 
 
 @pytest.mark.parametrize(("height", "width", "count"), [(120, 160, 4), (240, 320, 6), (404, 720, 8), (32, 32, 1)])
@@ -53,7 +54,7 @@ def test_resampling_is_a_blur_and_a_resize(height, width):
 @given(sides, sides)
 def test_expansion(height, width):
     image = texture(height, width)
-    ours = expand(as_plane(image, FLOAT)).swapaxes(0, 1) * np.reshape([2, 2, 2, 2, 4], (5, 1, 1))
+    ours = expand(as_plane(image, FLOAT), FILTERS).swapaxes(0, 1) * np.reshape([2, 2, 2, 2, 4], (5, 1, 1))
     np.testing.assert_allclose(ours, literal.expansion(image), atol=1e-4)
 
 
@@ -63,7 +64,13 @@ def test_refinement_from_smooth_or_rough_flow(height, width, roughness):
     second = shifted(first, 1.3, -0.6)
     start = np.random.default_rng(0).normal(1, roughness, (2, height, width)).astype(np.float32)
     flow = as_flow(start)
-    refine(expand(as_plane(first, FLOAT)), expand(as_plane(second, FLOAT)), flow, 1)
+    refine(
+        expand(as_plane(first, FLOAT), FILTERS),
+        expand(as_plane(second, FLOAT), FILTERS),
+        flow,
+        1,
+        *gaussian_window(1.5),
+    )
     expected = literal.refine(literal.expansion(first), literal.expansion(second), start)
     np.testing.assert_allclose(flow, expected, atol=2e-3 * roughness, rtol=1e-3)
 
@@ -101,7 +108,17 @@ def test_camera_motion_is_recovered(outliers):
         + (random.random((200, 300)) < outliers) * random.normal(4, 4, truth.shape)
     )
     motion = estimate_motion(random.integers(0, (300, 200), (603, 2)), as_flow(noisy), 1.0)
-    assert np.abs(subtract_motion(as_flow(truth), motion, 1.0, 1)).max() < 0.1
+    assert np.abs(camera_flow(200, 300, np.eye(3) + np.append(motion[:8], 0).reshape(3, 3)) - truth).max() < 0.1
+
+
+def test_amplifying_a_flow_scales_its_mirrored_columns_too():
+    values = np.random.default_rng(0).normal(size=(2, 5, 16)).astype(np.float32)
+    flow = as_flow(values)
+    for plane in flow:
+        mirror_columns(plane)
+    amplify(flow, 2)
+    with_margins = np.lib.stride_tricks.as_strided(flow, (2, 5, 17))
+    np.testing.assert_array_equal(with_margins, 2 * np.dstack([values, values[..., -2]]))
 
 
 @pytest.mark.parametrize(("corners", "noise"), [(0, 0), (50, 0), (200, 50)])

@@ -101,7 +101,7 @@ def test_an_endless_video_is_streamed(threads):
     read = []
     frames = (read.append(1) or frame for frame in repeat(texture(40, 40)))
     assert len(list(islice(track(frames, TrackSettings(), threads), 50))) == 50
-    assert len(read) <= 50 + 15 + threads
+    assert len(read) <= 50 + 15 + threads + 1
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -7,7 +7,7 @@ A camera motion is eight numbers m: the point (x, y) goes to
 import numpy as np
 
 from actionkernels.trajectories.compiling import helper, inline, kernel
-from actionkernels.trajectories.planes import FLOAT, mirror_ends, new_planes, sample_row
+from actionkernels.trajectories.planes import FLOAT, new_planes, sample_row
 from actionkernels.trajectories.stencils import load_down
 from actionkernels.trajectories.vectors import (
     LANES,
@@ -229,24 +229,3 @@ def _stabilise(earlier: np.ndarray, later: np.ndarray, motion: np.ndarray, rows:
         for x in range(0, width, LANES):
             grey = to_floats(truncate(load(moved, (0, x)) + 0.5))
             store(out, (y, x), where(load(moved, (1, x)) > 0, grey, load(earlier, (y, x))))
-
-
-@kernel
-def subtract_motion(flow: np.ndarray, motion: np.ndarray, scale: float, gain: float) -> np.ndarray:
-    """`gain` times what is left of a level's flow without the camera's, with mirrored columns."""
-    out = new_planes(2, flow.shape[1], flow.shape[2], FLOAT)
-    _subtract_motion(flow, motion, scale, gain, out)
-    return out
-
-
-@helper
-def _subtract_motion(flow: np.ndarray, motion: np.ndarray, scale: float, gain: float, out: np.ndarray) -> None:
-    _, height, width = flow.shape
-    offset = (scale - 1) / 2  # between the centres of the first pixel at this level and at full size
-    for y in range(height):
-        for x in range(0, width, LANES):
-            u, v = _displacement(motion, count_from(x) * scale + offset, repeat(y * scale + offset))
-            store(out, (0, y, x), (load(flow, (0, y, x)) - u * (1 / scale)) * gain)
-            store(out, (1, y, x), (load(flow, (1, y, x)) - v * (1 / scale)) * gain)
-        mirror_ends(out[0], y)
-        mirror_ends(out[1], y)

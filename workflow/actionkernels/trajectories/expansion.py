@@ -9,36 +9,36 @@ from actionkernels.trajectories.vectors import LANES, prefetch, store
 
 RADIUS = 7
 TAPS = 2 * RADIUS + 1
-SIGMA = 1.5
 
 # The planes of an expansion: half the gradient, half the squared terms, and a quarter of the cross term.
 BX, BY, AXX, AYY, AXY = range(5)
 
+Filters = tuple[tuple[np.float32, ...], ...]
 
-def _filters() -> list[tuple[float, ...]]:
+
+def expansion_filters(sigma: float) -> Filters:
+    """One side of the taps that give a row's weighted mean, slope and curvature."""
     offset = np.arange(-RADIUS, RADIUS + 1)
-    weight = np.exp(-(offset**2) / (2 * SIGMA**2))
+    weight = np.exp(-(offset**2) / (2 * sigma**2))
     weight /= weight.sum()
     m2, m4 = weight @ offset**2, weight @ offset**4
     filters = weight, weight * offset / m2 / 2, weight * (offset**2 - m2) / (m4 - m2**2) / 2
-    return [tuple(taps[RADIUS:].tolist()) for taps in filters]
-
-
-SMOOTH, SLOPE, CURVE = _filters()
+    return tuple(tuple(taps[RADIUS:].astype(np.float32)) for taps in filters)
 
 
 @kernel
-def expand(image: np.ndarray) -> np.ndarray:
+def expand(image: np.ndarray, filters: Filters) -> np.ndarray:
     """The (height, 5, width) expansion of a plane."""
     height, width = image.shape
     out = new_planes(height, 5, width, FLOAT)
-    _expand(image, new_planes(1, 3, width, FLOAT)[0], out)
+    _expand(image, filters, new_planes(1, 3, width, FLOAT)[0], out)
     return out
 
 
 @helper
-def _expand(image: np.ndarray, vertical: np.ndarray, out: np.ndarray) -> None:
+def _expand(image: np.ndarray, filters: Filters, vertical: np.ndarray, out: np.ndarray) -> None:
     height, width = image.shape
+    smoothing, sloping, curving = filters
     for y in range(height):
         rows = rows_from(y - RADIUS, TAPS, height, 1 << 30)
         for x in range(0, width, LANES):
@@ -46,21 +46,21 @@ def _expand(image: np.ndarray, vertical: np.ndarray, out: np.ndarray) -> None:
             prefetch(image, (y + RADIUS + 2, x))
             for plane in range(5):
                 prefetch(out, (y + 1, plane, x))
-            store(vertical, (0, x), even_filter(column, SMOOTH)[0])
-            store(vertical, (1, x), odd_filter(column, SLOPE)[0])
-            store(vertical, (2, x), even_filter(column, CURVE)[0])
+            store(vertical, (0, x), even_filter(column, smoothing)[0])
+            store(vertical, (1, x), odd_filter(column, sloping)[0])
+            store(vertical, (2, x), even_filter(column, curving)[0])
         for i in range(3):
             replicate_ends(vertical, i)
         for x in range(0, width, LANES):
             smooth = load_along(vertical, 0, x, RADIUS)
-            store(out, (y, BX, x), odd_filter(smooth, SLOPE)[0])
-            store(out, (y, AXX, x), even_filter(smooth, CURVE)[0])
+            store(out, (y, BX, x), odd_filter(smooth, sloping)[0])
+            store(out, (y, AXX, x), even_filter(smooth, curving)[0])
         for x in range(0, width, LANES):
             slope = load_along(vertical, 1, x, RADIUS)
-            store(out, (y, BY, x), even_filter(slope, SMOOTH)[0])
-            store(out, (y, AXY, x), odd_filter(slope, SLOPE)[0])
+            store(out, (y, BY, x), even_filter(slope, smoothing)[0])
+            store(out, (y, AXY, x), odd_filter(slope, sloping)[0])
         for x in range(0, width, LANES):
-            store(out, (y, AYY, x), even_filter(load_along(vertical, 2, x, RADIUS), SMOOTH)[0])
+            store(out, (y, AYY, x), even_filter(load_along(vertical, 2, x, RADIUS), smoothing)[0])
         for plane in range(5):
             store(out, (y, plane, -LANES), 0)
             store(out, (y, plane, width), 0)

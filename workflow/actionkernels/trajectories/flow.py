@@ -1,11 +1,12 @@
 """Farneback's optical flow at every level of a pyramid, with a median filter after each level."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from actionkernels.trajectories.compiling import helper, inline, kernel
-from actionkernels.trajectories.expansion import AXX, AXY, AYY, BX, BY, expand
+from actionkernels.trajectories.expansion import AXX, AXY, AYY, BX, BY, expand, expansion_filters
 from actionkernels.trajectories.median import median_filter
 from actionkernels.trajectories.planes import FLOAT, new_planes, replicate_ends, sample_row, whole_vectors
 from actionkernels.trajectories.pyramid import RATIO, Level, antialiasing, resample, resampling
@@ -23,32 +24,53 @@ from actionkernels.trajectories.vectors import (
     where,
 )
 
-PASSES = 2
 RADIUS = 5
-_GAUSSIAN = np.exp(-(np.arange(-RADIUS, RADIUS + 1) ** 2) / (2 * 1.5**2))
-WINDOW = tuple(_GAUSSIAN[RADIUS:].tolist())  # a centre tap of 1 saves a multiplication; the solution needs no unit sum
 BAND = 4  # rows solved together, to share the loads of the rows around them
 BAND_INPUT = BAND + 2 * RADIUS
 RING = 16
 LAG = 2 * BAND  # rows from one pass to the next
 TERMS = 5  # of a pixel's normal equations: Gxx, Gyy, Gxy, hx, hy
-REGULARISER = 0.001 * float(_GAUSSIAN.sum()) ** 4
+REGULARISER = 0.001
 LARGEST = 1e4
 NEGLIGIBLE = 1e-9
+
+Taps = tuple[np.float32, ...]
+
+
+class FlowSettings(NamedTuple):
+    """The defaults are the original's."""
+
+    passes: int = 2  # at each level
+    expansion_sigma: float = 1.5
+    window_sigma: float = 1.5
+
+
+class Window(NamedTuple):
+    """The Gaussian over which the equations are summed. Its centre tap is 1, which saves a multiplication."""
+
+    side_taps: Taps
+    regulariser: np.float32  # scaled to make up for taps that do not sum to 1
+
+
+def gaussian_window(sigma: float) -> Window:
+    taps = np.exp(-(np.arange(1, RADIUS + 1) ** 2) / (2 * sigma**2))
+    return Window(tuple(taps.astype(np.float32)), np.float32(REGULARISER * (1 + 2 * taps.sum()) ** 4))
 
 
 class FlowPyramid:
     """Computes flow for frames of one size. A flow is (2, height, width) planes: rightwards, then downwards."""
 
-    def __init__(self, levels: list[Level]) -> None:
-        self.levels = levels
+    def __init__(self, levels: list[Level], settings: FlowSettings) -> None:
+        self.levels, self._passes = levels, settings.passes
+        self._filters = expansion_filters(settings.expansion_sigma)
+        self._window = gaussian_window(settings.window_sigma)
         self._shrink = [resampling(levels[0], level, antialiasing(level.scale)) for level in levels]
         self._enlarge = [resampling(levels[k + 1], levels[k], np.ones(1), float(RATIO)) for k in range(len(levels) - 1)]
 
     def expansions(self, frame: np.ndarray) -> Iterator[np.ndarray]:
         """The polynomial expansion of a plane at each level, coarsest first."""
         for mapping in reversed(self._shrink):
-            yield expand(resample(frame[None], *mapping)[0])
+            yield expand(resample(frame[None], *mapping)[0], self._filters)
 
     def flows(self, earlier: Iterable[np.ndarray], later: Iterable[np.ndarray]) -> list[np.ndarray]:
         """The flow at each level, finest first, between two frames' expansions."""
@@ -59,13 +81,25 @@ class FlowPyramid:
             else:
                 flow = new_planes(2, self.levels[k].height, self.levels[k].width, FLOAT)
                 flow[:] = 0
-            refine(before, after, flow, PASSES)
+            refine(before, after, flow, self._passes, *self._window)
             flows.insert(0, median_filter(flow))
         return flows
 
 
 @kernel
-def refine(earlier: np.ndarray, later: np.ndarray, flow: np.ndarray, passes: int) -> None:
+def amplify(flow: np.ndarray, gain: int) -> None:
+    """Multiply a flow in place, its mirrored columns too."""
+    _, height, width = flow.shape
+    for axis in range(2):
+        for y in range(height):
+            for x in range(-LANES, width + 1, LANES):
+                store(flow, (axis, y, x), load(flow, (axis, y, x)) * np.float32(gain))
+
+
+@kernel
+def refine(
+    earlier: np.ndarray, later: np.ndarray, flow: np.ndarray, passes: int, side_taps: Taps, regulariser: float
+) -> None:
     """Improve a flow in place."""
     width = earlier.shape[2]
     scratch = new_planes(3, TERMS, width, FLOAT)
@@ -73,7 +107,7 @@ def refine(earlier: np.ndarray, later: np.ndarray, flow: np.ndarray, passes: int
     column_trust = new_planes(1, 1, width, FLOAT)[0, 0]
     for x in range(width):
         column_trust[x] = _trust(x) * _trust(width - 1 - x)
-    _refine(earlier, later, flow, column_trust, scratch, rings)
+    _refine(earlier, later, flow, column_trust, scratch, rings, side_taps, regulariser)
 
 
 @inline
@@ -90,6 +124,8 @@ def _refine(
     column_trust: np.ndarray,
     scratch: np.ndarray,
     rings: np.ndarray,
+    side_taps: Taps,
+    regulariser: float,
 ) -> None:
     # A row's old flow is used up before the solution, which trails by RADIUS rows, replaces it. Each pass follows close
     # behind the one before, while the expansions are still in the cache.
@@ -101,9 +137,9 @@ def _refine(
             for y in range(max(top + RADIUS, 0), min(top + RADIUS + BAND, height)):
                 _sample(later, flow, y, plan, moved)
                 _equations(earlier, moved, flow, y, column_trust, terms)
-                _smooth_along(terms, ring[y & (RING - 1)], earlier, later, flow, y, number)
+                _smooth_along(terms, ring[y & (RING - 1)], earlier, later, flow, y, number, side_taps)
             if 0 <= top < height:
-                _solve_band(ring, top, flow)
+                _solve_band(ring, top, flow, side_taps, regulariser)
 
 
 @helper
@@ -141,34 +177,43 @@ def _equations(
 
 @helper
 def _smooth_along(
-    terms: np.ndarray, out: np.ndarray, earlier: np.ndarray, later: np.ndarray, flow: np.ndarray, y: int, number: int
+    terms: np.ndarray,
+    out: np.ndarray,
+    earlier: np.ndarray,
+    later: np.ndarray,
+    flow: np.ndarray,
+    y: int,
+    number: int,
+    side_taps: Taps,
 ) -> None:
     """Smooth a row's terms horizontally, and put the five vectors of each eight pixels side by side.
 
     This touches little memory, so it also fetches what the coming rows need: each pass `number` half of it.
     """
+    window = (np.float32(1), *side_taps)
     ahead, row = (later, y + LAG + 6) if number else (earlier, y + BAND)
     for x in range(0, terms.shape[1], LANES):
         prefetch(flow, (number & 1, y + LAG * number + BAND + 1, x))
         for term in range(TERMS):
             prefetch(ahead, (row, term, x))
-            store(out, TERMS * x + term * LANES, even_filter(load_along(terms, term, x, RADIUS), WINDOW)[0])
+            store(out, TERMS * x + term * LANES, even_filter(load_along(terms, term, x, RADIUS), window)[0])
 
 
 @helper
-def _solve_band(ring: np.ndarray, top: int, flow: np.ndarray) -> None:
+def _solve_band(ring: np.ndarray, top: int, flow: np.ndarray, side_taps: Taps, regulariser: float) -> None:
+    window = (np.float32(1), *side_taps)
     _, height, width = flow.shape
     rows = rows_from(top - RADIUS, BAND_INPUT, height, RING)
     for x in range(0, width, LANES):
-        gxx = even_filter(load_down(ring, rows, TERMS * x), WINDOW)
-        gyy = even_filter(load_down(ring, rows, TERMS * x + LANES), WINDOW)
-        gxy = even_filter(load_down(ring, rows, TERMS * x + 2 * LANES), WINDOW)
-        hx = even_filter(load_down(ring, rows, TERMS * x + 3 * LANES), WINDOW)
-        hy = even_filter(load_down(ring, rows, TERMS * x + 4 * LANES), WINDOW)
+        gxx = even_filter(load_down(ring, rows, TERMS * x), window)
+        gyy = even_filter(load_down(ring, rows, TERMS * x + LANES), window)
+        gxy = even_filter(load_down(ring, rows, TERMS * x + 2 * LANES), window)
+        hx = even_filter(load_down(ring, rows, TERMS * x + 3 * LANES), window)
+        hy = even_filter(load_down(ring, rows, TERMS * x + 4 * LANES), window)
         for i in range(BAND):
             j = BAND - 1 - i  # bottom up, so that the image's last row overwrites those past it
             y = min(top + j, height - 1)
-            inverse = 1 / (maximum(gxx[j] * gyy[j] - gxy[j] * gxy[j], 0) + REGULARISER)
+            inverse = 1 / (maximum(gxx[j] * gyy[j] - gxy[j] * gxy[j], 0) + regulariser)
             store(flow, (0, y, x), _tame((gyy[j] * hx[j] - gxy[j] * hy[j]) * inverse))
             store(flow, (1, y, x), _tame((gxx[j] * hy[j] - gxy[j] * hx[j]) * inverse))
 

@@ -7,18 +7,19 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from actionkernels.trajectories.camera import estimate_motion, stabilise, subtract_motion
+from actionkernels.trajectories.camera import estimate_motion, stabilise
 from actionkernels.trajectories.corners import corner_strength, strongest_corners
-from actionkernels.trajectories.flow import FlowPyramid
+from actionkernels.trajectories.flow import FlowPyramid, FlowSettings, amplify
 from actionkernels.trajectories.planes import FLOAT, as_plane
 from actionkernels.trajectories.pyramid import byte_pyramid, pyramid_levels
 from actionkernels.trajectories.settings import TrackSettings
 
 INLIER_DISTANCE = 1.0  # full-size pixels between a background corner and where the camera's motion puts it
 
-# `fast` works at half size where that leaves enough to see.
+# `fast` refines each flow once, and works at half size where that leaves enough to see.
 LEAST_SIDE_TO_HALVE = 200
 LEAST_PATCH_TO_HALVE = 16
+HALVED_FLOW = FlowSettings(passes=1, expansion_sigma=0.9, window_sigma=1.0)  # the usual widths would blur limbs away
 
 
 class Frame(NamedTuple):
@@ -49,7 +50,9 @@ class MotionEstimator:
         self.zoom = zoom = 2 if halve and settings.method == "fast" else 1
         self.settings = replace(settings, patch=settings.patch // zoom, stride=math.ceil(settings.stride / zoom))
         self.levels = pyramid_levels(height // zoom, width // zoom, self.settings.patch, settings.levels)
-        self._pyramid = FlowPyramid(self.levels)
+        self._pyramid = FlowPyramid(
+            self.levels, HALVED_FLOW if zoom > 1 else FlowSettings(1 if settings.method == "fast" else 2)
+        )
 
     def prepare(self, frame: np.ndarray) -> Frame:
         if self.zoom > 1:
@@ -66,8 +69,8 @@ class MotionEstimator:
             return Motion(flows, flows)
         corners = strongest_corners(*earlier.strengths[0], None if boxes is None else boxes / self.zoom)
         camera = estimate_motion(corners, flows[0], INLIER_DISTANCE / self.zoom)
-        if self.settings.method == "fast":
-            at_levels = zip(flows, self.levels, strict=True)
-            return Motion(flows, [subtract_motion(flow, camera, level.scale, self.zoom) for flow, level in at_levels])
         stabilised = stabilise(earlier.grey, later.grey, camera)
-        return Motion(flows, self._pyramid.flows(earlier.expansions, self._pyramid.expansions(stabilised)))
+        own_flows = self._pyramid.flows(earlier.expansions, self._pyramid.expansions(stabilised))
+        for flow in own_flows if self.zoom > 1 else ():
+            amplify(flow, self.zoom)
+        return Motion(flows, own_flows)
