@@ -12,9 +12,10 @@ from actionkernels.evaluation.svm import decide, fit_one_against_rest
 from actionkernels.recognition import studies
 
 ORDER_WEIGHTS = (0.0, 0.5, 1.0)
-APPEARANCE_WEIGHTS = (0.5, 0.25, 0.75, 0.0, 1.0)  # the first stands where there are no inner folds
+APPEARANCE_WEIGHTS = (0.5, 0.25, 0.75, 0.0, 1.0)  # neighbours differ by less than the inner folds' noise
 
 Shares = dict[str, float]  # of each view in a kernel
+Candidate = tuple[Shares, dict[str, float]]  # and the choices that it stands for
 
 
 @dataclass(frozen=True)
@@ -37,17 +38,18 @@ class Recipe:
     def fit(self, split: Split) -> dict[str, Fitted]:
         """`best`; `wang_fisher` if its view is there; with appearance also `motion` and `appearance` alone."""
         movers = split.among(self.moving)
-        motion = self._choose(movers, self._motion_candidates())
+        motion = self._fit(movers, self._least_loss(movers, self._motion_candidates()))
         fitted = {"best": motion}
         if studies.WANG in self.grams:
-            fitted[studies.WANG] = self._choose(movers, [({studies.WANG: 1.0}, {})], balanced=False)
+            fitted[studies.WANG] = self._fit(movers, ({studies.WANG: 1.0}, {}), balanced=False)
         if studies.LOOKS in self.grams:
-            looks = self._choose(split, [({studies.LOOKS: 1.0}, {}), ({studies.ORDERED_LOOKS: 1.0}, {})])
+            looks = self._fit(split, self._least_loss(split, [({view: 1.0}, {}) for view in studies.APPEARANCE_VIEWS]))
             mixtures = [
                 (_mix(motion.shares, looks.shares, weight), motion.choices | {"appearance_weight": weight})
                 for weight in APPEARANCE_WEIGHTS
             ]
-            fitted |= {"motion": motion, "appearance": looks, "best": self._choose(movers, mixtures)}
+            both = self._fit(movers, self._first_unless_beaten(movers, mixtures))
+            fitted |= {"motion": motion, "appearance": looks, "best": both}
         return fitted
 
     def judge(self, split: Split) -> dict[str, Verdict]:
@@ -76,7 +78,7 @@ class Recipe:
         folds = np.array([fold_of[group] for group in groups])
         return [split.holding_out(split.train[folds == fold]) for fold in np.unique(folds)] if len(fold_of) > 1 else []
 
-    def _motion_candidates(self) -> list[tuple[Shares, dict[str, float]]]:
+    def _motion_candidates(self) -> list[Candidate]:
         pairs = (studies.ORDERLESS, studies.ORDERED), (studies.MIRRORED_ORDERLESS, studies.MIRRORED_ORDERED)
         return [
             (_mix({orderless: 1.0}, {ordered: 1.0}, weight), {"mirrored": mirrored, "order_weight": weight})
@@ -88,19 +90,43 @@ class Recipe:
     def _gram(self, shares: Shares) -> np.ndarray:
         return np.sum([np.float32(share) * self.grams[view] for view, share in shares.items()], axis=0)
 
-    def _choose(self, split: Split, candidates: list[tuple[Shares, dict[str, float]]], balanced: bool = True) -> Fitted:
-        """Fit the candidate with the least calibrated log loss, which is far less noisy than a count of errors."""
-        inner = self.inner_splits(split) if len(candidates) > 1 else []
+    def _held_out(self, inner: list[Split], shares: Shares) -> list[np.ndarray]:
+        gram = self._gram(shares)
+        return [decide(gram, each.labels, each.train, each.test, self.penalty, balanced=True) for each in inner]
 
-        def loss(candidate: tuple[Shares, dict[str, float]]) -> float:
-            gram = self._gram(candidate[0])
-            decisions = [decide(gram, each.labels, each.train, each.test, self.penalty, balanced) for each in inner]
+    def _least_loss(self, split: Split, candidates: list[Candidate]) -> Candidate:
+        """By calibrated log loss, which is far less noisy than a count of errors."""
+        inner = self.inner_splits(split)
+
+        def loss(candidate: Candidate) -> float:
             truth = np.concatenate([split.labels[each.test] for each in inner])
-            return calibrate(truth, np.concatenate(decisions), self.multilabel)[1]
+            return calibrate(truth, np.concatenate(self._held_out(inner, candidate[0])), self.multilabel)[1]
 
-        shares, choices = min(candidates, key=loss) if inner else candidates[0]
-        machines = fit_one_against_rest(self._gram(shares), split.labels, split.train, self.penalty, balanced)
-        return Fitted(shares, choices, split.train, *machines)
+        return min(candidates, key=loss) if inner else candidates[0]
+
+    def _first_unless_beaten(self, split: Split, candidates: list[Candidate]) -> Candidate:
+        """Another must lower the loss by more than its standard error over the inner folds."""
+        inner = self.inner_splits(split)
+        truths = [split.labels[each.test] for each in inner]
+        losses = np.array(
+            [
+                [
+                    calibrate(*fold, self.multilabel)[1]
+                    for fold in zip(truths, self._held_out(inner, shares), strict=True)
+                ]
+                for shares, _ in candidates
+            ]
+        )
+        losses = losses[:, np.isfinite(losses).all(axis=0)]
+        if losses.shape[1] < 2:
+            return candidates[0]
+        gains = losses[0] - losses
+        sure_gains = gains.mean(axis=1) - gains.std(axis=1, ddof=1) / np.sqrt(gains.shape[1])
+        return candidates[sure_gains.argmax()]
+
+    def _fit(self, split: Split, candidate: Candidate, balanced: bool = True) -> Fitted:
+        machines = fit_one_against_rest(self._gram(candidate[0]), split.labels, split.train, self.penalty, balanced)
+        return Fitted(*candidate, split.train, *machines)
 
 
 def _mix(first: Shares, second: Shares, weight: float) -> Shares:
