@@ -7,7 +7,7 @@ dependencies:
   - filelock>=3.16
   - jinja2>=3.1
   - matplotlib-base>=3.10
-  - numba>=0.68
+  - numba>=0.68,<0.70
   - numpy>=2.2
   - openpyxl>=3.1
   - pandas>=2.2

@@ -92,3 +92,9 @@ def test_the_action_classifier_is_calibrated_and_takes_several_labels():
         ]
 
     assert ak.ActionClassifier(words=2).fit(*shifted(X, y), groups=groups).score(*shifted(new, truth)) == 1
+
+
+def test_order_is_learnt_from_a_single_group():
+    X, y, _ = ordered_clips()
+    new, truth, _ = ordered_clips(10, seed=1)
+    assert ak.ActionClassifier(words=2).fit(X, y, groups=["one"] * len(X)).score(new, truth) == 1

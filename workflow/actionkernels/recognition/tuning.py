@@ -11,7 +11,7 @@ from actionkernels.evaluation.folds import Split, Verdict
 from actionkernels.evaluation.svm import decide, fit_one_against_rest
 from actionkernels.recognition import studies
 
-ORDER_WEIGHTS = (0.0, 0.5, 1.0)
+ORDER_WEIGHTS = (0.5, 0.0, 1.0)  # the first stands if there is only one training group, and so no inner folds
 APPEARANCE_WEIGHTS = (0.5, 0.25, 0.75, 0.0, 1.0)  # neighbours differ by less than the inner folds' noise
 
 Shares = dict[str, float]  # of each view in a kernel
