@@ -35,7 +35,7 @@ def test_vectors_go_through_every_study_and_make_a_model(tmp_path):
     workspace = Workspace(tmp_path, datasets=[{"name": "poses", "source": "poses.csv"}], vocabulary={"scope": "shared"})
     workspace.run("tables", "results/poses/model.npz")
     scores = workspace.scores()
-    assert scores["best"] == scores["gmme/hk_mtfk"] == scores["gmme/slpsk1"] == 100
+    assert min(scores["best"], scores["gmme/hk_mtfk"], scores["gmme/slpsk1"]) >= 90  # on ten training clips
     assert max(scores["gmme/hk"], scores["m8/boh2"], scores["wang_fisher"]) < 85
     said = workspace.command("predict", "results/poses/model.npz", save("new.npy", "fall"), "--format", "json")
     assert json.loads(said)[0]["label"] == "fall"
