@@ -11,7 +11,7 @@ import pytest
 
 from actionkernels.datasets.demo import render_demo
 from actionkernels.files import write_json
-from actionkernels.pipeline.digests import PACKAGE
+from actionkernels.imports import PACKAGE
 from actionkernels.pipeline.layout import workflow_folder
 from cached_runs import decisions, stores
 from workspace import Workspace

@@ -11,9 +11,10 @@ import pytest
 
 from actionkernels.errors import FileError
 from actionkernels.files import read_json, write_json
+from actionkernels.imports import PACKAGE, imported_files
 from actionkernels.pipeline import runs
 from actionkernels.pipeline.arrays import open_arrays, read_arrays, write_arrays
-from actionkernels.pipeline.digests import PACKAGE, STAGE_CODE, imported_files, stage_files
+from actionkernels.pipeline.digests import STAGE_CODE, stage_files
 
 
 def with_one_bit_changed(content, places):
@@ -85,7 +86,7 @@ def test_every_file_that_a_stage_names_exists():
 def test_the_stores_key_covers_decoding_and_tracking_and_no_later_stage():
     files = stage_files("extract")
     assert {"video/sources.py", "trajectories/vectors.py", "trajectories/store.py"} <= set(files)
-    assert {Path(file).parts[0] for file in files} <= {"video", "trajectories", "pipeline", "parallel.py"}
+    assert {Path(file).parts[0] for file in files} <= {"video", "trajectories", "pipeline", "compiling.py"}
 
 
 def test_a_job_stops_when_a_later_run_takes_over(tmp_path, monkeypatch):

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import literal_trajectories as literal
-from actionkernels.trajectories import compiling
 from actionkernels.trajectories.camera import estimate_motion, stabilise
 from actionkernels.trajectories.corners import corner_strength, strongest_corners
 from actionkernels.trajectories.expansion import expand, expansion_filters
@@ -149,14 +148,3 @@ def test_histograms(patch, cells, count, speed):
     fields = [gradients[0], literal.votes(*flow, 0.4), *gradients[1:]]
     expected = [np.concatenate(list(literal.histograms(fields, at[::-1] + patch // 2, settings))) for at in corners]
     np.testing.assert_allclose(rows**2, np.square(expected), atol=3e-4)
-
-
-def test_compiled_code_is_stale_when_a_module_that_it_imports_changes(tmp_path):
-    (tmp_path / "top.py").write_text("from actionkernels.trajectories.middle import x\n")
-    (tmp_path / "middle.py").write_text("from actionkernels.trajectories.bottom import x\n")
-    digests = set()
-    for value in 1, 2:
-        (tmp_path / "bottom.py").write_text(f"x = {value}\n")
-        compiling.source_digest.cache_clear()
-        digests.add(compiling.source_digest(tmp_path / "top.py"))
-    assert len(digests) == 2

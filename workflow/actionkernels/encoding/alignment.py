@@ -8,9 +8,9 @@ gives that for every class. It is worked out only for each descriptor's few like
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.linalg import blas, cholesky
 
+from actionkernels.compiling import vectorised
 from actionkernels.encoding.assignments import NEGLIGIBLE_LOG_RATIO
 from actionkernels.encoding.codebook import largest
 from actionkernels.encoding.mixture import Mixture
@@ -109,7 +109,7 @@ def mean_length(vectors: np.ndarray) -> np.float32:
     return np.sqrt(np.einsum("nd,nd->n", vectors, vectors).mean())
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@vectorised
 def _class_logits(
     codes: np.ndarray,
     step: np.ndarray,
@@ -156,7 +156,7 @@ def _class_logits(
     return logits
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@vectorised
 def _add_alignments(
     densities: np.ndarray,
     words: np.ndarray,

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from actionkernels.compiling import vectorised
 
 NEGLIGIBLE_LOG_RATIO = -16.0  # a posterior this far under a row's largest is below float32's resolution of their sum
 
@@ -46,7 +47,7 @@ def softmax(log_joint: np.ndarray, least_log_ratio: float = NEGLIGIBLE_LOG_RATIO
     return Assignments(starts, words, weights), log_likelihood
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@vectorised
 def _softmax(log_joint: np.ndarray, least_log_ratio: np.float32) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
     starts, peaks = np.zeros(len(log_joint) + 1, np.int64), np.empty(len(log_joint), np.float32)
     for index, row in enumerate(log_joint):

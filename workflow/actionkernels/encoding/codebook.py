@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
+from actionkernels.compiling import compiled, vectorised
 from actionkernels.parallel import ordered_map, spans
 
 ROWS_AT_ONCE = 1024  # the scores of this many rows stay in cache between the product and the search
 MAX_ITERATIONS = 25
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def largest(scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The columns and values of each row's `count` largest scores, largest first."""
     columns = np.zeros((len(scores), count), np.int32)
@@ -93,7 +93,7 @@ def seed_centres(x: np.ndarray, words: int, random: np.random.Generator, threads
     return x[chosen]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@vectorised
 def _move_rows(x: np.ndarray, before: np.ndarray, after: np.ndarray, sums: np.ndarray) -> None:
     for row in range(len(x)):
         if before[row] != after[row]:

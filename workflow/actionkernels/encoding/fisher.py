@@ -1,8 +1,8 @@
 """Fisher vectors: eq. 4-6 of the sequence-kernel paper."""
 
 import numpy as np
-from numba import njit
 
+from actionkernels.compiling import vectorised
 from actionkernels.encoding.assignments import Assignments
 from actionkernels.encoding.codebook import ROWS_AT_ONCE
 from actionkernels.encoding.mixture import Mixture
@@ -30,7 +30,7 @@ def fisher_vector(moments: np.ndarray, mixture: Mixture) -> np.ndarray:
     return vector
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@vectorised
 def _root_and_normalise(vector: np.ndarray) -> None:
     squared_norm = 0.0
     for row in vector:

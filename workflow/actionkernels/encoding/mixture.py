@@ -6,8 +6,8 @@ from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
-from numba import njit
 
+from actionkernels.compiling import vectorised
 from actionkernels.encoding.assignments import NEGLIGIBLE_LOG_RATIO, Assignments, hard, softmax
 from actionkernels.encoding.codebook import MAX_ITERATIONS, ROWS_AT_ONCE, Codebook, assign
 from actionkernels.parallel import ordered_map, spans
@@ -55,7 +55,7 @@ class Mixture:
         _add_moments(x, *posteriors, self.means, self.inverse_deviations, moments)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@vectorised
 def _powers(x: np.ndarray, origin: np.ndarray) -> np.ndarray:
     width = len(origin)
     powers = np.empty((len(x), 2 * width + 1), np.float32)
@@ -69,7 +69,7 @@ def _powers(x: np.ndarray, origin: np.ndarray) -> np.ndarray:
     return powers
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@vectorised
 def _add_moments(
     x: np.ndarray,
     starts: np.ndarray,

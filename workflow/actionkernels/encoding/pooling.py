@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numba import njit
 
+from actionkernels.compiling import compiled
 from actionkernels.encoding.codebook import ROWS_AT_ONCE, Codebook, assign
 from actionkernels.parallel import spans
 from actionkernels.trajectories.descriptors import Descriptors
@@ -94,7 +94,7 @@ def pooled_vector(name: str, sums: dict[str, np.ndarray]) -> np.ndarray:
     return np.hstack(parts).astype(np.float32).ravel()
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _add_to_shells(
     words: np.ndarray, distances: np.ndarray, codes: np.ndarray, edges: np.ndarray, sums: np.ndarray
 ) -> None:

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 from scipy.linalg import blas
+
+from actionkernels.compiling import compiled
 
 NEGLIGIBLE_ENERGY = 1e-8  # of the vector's squared norm: all blocks under it together are lost in the rounding
 PARTS = 16
@@ -59,7 +60,7 @@ def _add_products(clips: Sequence[np.ndarray], lower: np.ndarray) -> None:
         _add_lower(blas.ssyrk(1.0, unpack(records.take(having)).T, trans=True).T, owners[having], lower)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _add_lower(products: np.ndarray, owners: np.ndarray, lower: np.ndarray) -> None:
     for row in range(len(owners)):
         target = lower[owners[row]]

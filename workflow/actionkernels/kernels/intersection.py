@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 
+from actionkernels.compiling import vectorised
 from actionkernels.parallel import spans
 
 TILE_ROWS = 384  # a multiple of 2 and 4
@@ -31,7 +31,7 @@ def intersections(left: np.ndarray, right: np.ndarray | None = None) -> np.ndarr
     return gram
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@vectorised
 def _intersect(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Two rows against four at a time: eight running sums fill the registers, and each load serves several."""
     height, width, bins = len(left), len(right), left.shape[1]

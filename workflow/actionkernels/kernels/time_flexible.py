@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 
 import numpy as np
-from numba import njit
 
+from actionkernels.compiling import vectorised
 from actionkernels.kernels.intersection import tiles
 from actionkernels.kernels.products import Clips, cosine, l1_normalise, unit_diagonal
 from actionkernels.kernels.time_weights import TimeWeights
@@ -87,7 +87,7 @@ def _weighted_intersections(X: Clips, Y: Clips | None, weights: TimeWeights) -> 
     return gram + gram.T if Y is None else gram
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@vectorised
 def _add_by_clip(values: np.ndarray, row_owners: np.ndarray, column_owners: np.ndarray, gram: np.ndarray) -> None:
     totals = np.zeros(values.shape[1], np.float32)
     for row in range(len(values)):

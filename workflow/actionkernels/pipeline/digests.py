@@ -2,12 +2,9 @@
 
 import hashlib
 import json
-import re
-from fnmatch import fnmatch
 from functools import cache
-from pathlib import Path
 
-PACKAGE = Path(__file__).parents[1]
+from actionkernels.imports import PACKAGE, source_digest, with_imports
 
 # A stage's code is the files named here and all that they import, directly or not. After "!" come the files that are
 # imported along the way but have no bearing on the stage's output.
@@ -27,47 +24,20 @@ STAGE_CODE = {
     "collect": ("pipeline/stages/outcomes.py",),
     "report": ("pipeline/stages/reporting.py", "report/templates/*"),
 }
-_PLUMBING = ("errors.py", "files.py", "pipeline/layout.py")
-_IMPORT = re.compile(r"^ *(?:from|import) actionkernels\b([\w.]*)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
+_PLUMBING = ("errors.py", "files.py", "imports.py", "pipeline/layout.py")
 
 
 def digest(*values: object) -> str:
     return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:16]
 
 
-@cache
-def _source(file: str) -> str:
-    return (PACKAGE / file).read_text(encoding="utf-8")
-
-
-@cache
-def imported_files(file: str) -> set[str]:
-    """Searches the text, which is many times quicker than parsing it."""
-    modules = set()
-    for module, names in _IMPORT.findall(_source(file)):
-        modules |= {module, *(f"{module}.{name}" for name in re.findall(r"\w+", names))}
-    files = (module.lstrip(".").replace(".", "/") + ".py" for module in modules)
-    return {file for file in files if file in _package_files()}
-
-
-@cache
-def _package_files() -> set[str]:
-    return {file.relative_to(PACKAGE).as_posix() for file in PACKAGE.rglob("*.py")}
-
-
 def stage_files(stage: str) -> list[str]:
     named = [pattern for pattern in STAGE_CODE[stage] if not pattern.startswith("!")]
     passed_over = [*_PLUMBING, *(pattern[1:] for pattern in STAGE_CODE[stage] if pattern.startswith("!"))]
-    waiting = {file.relative_to(PACKAGE).as_posix() for pattern in named for file in PACKAGE.glob(pattern)}
-    found: set[str] = set()
-    while waiting:
-        file = waiting.pop()
-        if not any(fnmatch(file, pattern) for pattern in passed_over):
-            found.add(file)
-            waiting |= imported_files(file) - found
-    return sorted(found)
+    files = (file.relative_to(PACKAGE).as_posix() for pattern in named for file in PACKAGE.glob(pattern))
+    return with_imports(files, passed_over)
 
 
 @cache
 def code_digest(stage: str) -> str:
-    return digest(*map(_source, stage_files(stage)))
+    return source_digest(stage_files(stage))

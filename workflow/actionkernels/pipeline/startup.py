@@ -11,9 +11,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from actionkernels.errors import UserError
+from actionkernels.imports import PACKAGE
 from actionkernels.pipeline import runs
 from actionkernels.pipeline.config import parse_config
-from actionkernels.pipeline.digests import PACKAGE
 from actionkernels.pipeline.plan import Plan
 from actionkernels.pipeline.recovery import recover, remove_partial_files
 

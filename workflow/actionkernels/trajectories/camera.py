@@ -6,7 +6,7 @@ A camera motion is eight numbers m: the point (x, y) goes to
 
 import numpy as np
 
-from actionkernels.trajectories.compiling import helper, inline, kernel
+from actionkernels.compiling import compiled, helper, inline
 from actionkernels.trajectories.planes import FLOAT, new_planes, sample_row
 from actionkernels.trajectories.stencils import load_down
 from actionkernels.trajectories.vectors import (
@@ -47,7 +47,7 @@ def _displacement(motion: np.ndarray, x: Vector, y: Vector) -> tuple[Vector, Vec
     return u * inverse, v * inverse
 
 
-@kernel
+@compiled
 def estimate_motion(corners: np.ndarray, flow: np.ndarray, tolerance: float) -> np.ndarray:
     """The motion that most of the (n, 2) corners follow in the flow, by seeded RANSAC and least squares.
 
@@ -203,7 +203,7 @@ def _solve(system: np.ndarray, out: np.ndarray) -> bool:
     return True
 
 
-@kernel
+@compiled
 def stabilise(earlier: np.ndarray, later: np.ndarray, motion: np.ndarray) -> np.ndarray:
     """The later frame as a still camera would have seen it. Frames are float planes of whole numbers."""
     height, width = later.shape

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from actionkernels.trajectories.compiling import helper, inline, kernel
+from actionkernels.compiling import compiled, helper, inline
 from actionkernels.trajectories.planes import FLOAT, mirror_ends, mirrored_neighbours, new_planes
 from actionkernels.trajectories.stencils import load_along, load_down
 from actionkernels.trajectories.vectors import (
@@ -26,7 +26,7 @@ MOST_CORNERS = 1000
 RING = 4
 
 
-@kernel
+@compiled
 def corner_strength(image: np.ndarray) -> tuple[np.ndarray, float]:
     """The smaller eigenvalue of each pixel's 3x3 structure tensor, to a constant factor, and the usable threshold.
 
@@ -106,7 +106,7 @@ def strongest_corners(strength: np.ndarray, threshold: float, boxes: np.ndarray 
     return _spread_out(peaks, excluded)
 
 
-@kernel
+@compiled
 def _peaks(strength: np.ndarray, threshold: float) -> np.ndarray:
     """Local maxima off the border, each as its strength's bits above its row and column."""
     height, width = strength.shape
@@ -127,7 +127,7 @@ def _peaks(strength: np.ndarray, threshold: float) -> np.ndarray:
     return peaks[:count]
 
 
-@kernel
+@compiled
 def _spread_out(peaks: np.ndarray, excluded: np.ndarray) -> np.ndarray:
     height, width = excluded.shape
     corners = np.empty((MOST_CORNERS, 2), np.int64)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from actionkernels.trajectories.compiling import helper, kernel
+from actionkernels.compiling import compiled, helper
 from actionkernels.trajectories.planes import FLOAT, new_planes, replicate_ends
 from actionkernels.trajectories.stencils import even_filter, load_along, load_down, odd_filter, rows_from
 from actionkernels.trajectories.vectors import LANES, prefetch, store
@@ -26,7 +26,7 @@ def expansion_filters(sigma: float) -> Filters:
     return tuple(tuple(taps[RADIUS:].astype(np.float32)) for taps in filters)
 
 
-@kernel
+@compiled
 def expand(image: np.ndarray, filters: Filters) -> np.ndarray:
     """The (height, 5, width) expansion of a plane."""
     height, width = image.shape

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actionkernels.trajectories.compiling import helper, inline, kernel
+from actionkernels.compiling import compiled, helper, inline
 from actionkernels.trajectories.expansion import AXX, AXY, AYY, BX, BY, expand, expansion_filters
 from actionkernels.trajectories.median import median_filter
 from actionkernels.trajectories.planes import FLOAT, new_planes, replicate_ends, sample_row, whole_vectors
@@ -86,7 +86,7 @@ class FlowPyramid:
         return flows
 
 
-@kernel
+@compiled
 def amplify(flow: np.ndarray, gain: int) -> None:
     """Multiply a flow in place, its mirrored columns too."""
     _, height, width = flow.shape
@@ -96,7 +96,7 @@ def amplify(flow: np.ndarray, gain: int) -> None:
                 store(flow, (axis, y, x), load(flow, (axis, y, x)) * np.float32(gain))
 
 
-@kernel
+@compiled
 def refine(
     earlier: np.ndarray, later: np.ndarray, flow: np.ndarray, passes: int, side_taps: Taps, regulariser: float
 ) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from actionkernels.trajectories.compiling import helper, inline, kernel
+from actionkernels.compiling import compiled, helper, inline
 from actionkernels.trajectories.planes import INTEGER, mirrored_neighbours, new_planes, whole_vectors
 from actionkernels.trajectories.vectors import (
     LANES,
@@ -50,7 +50,7 @@ HIGH, LOW = 2 << WEIGHT_BITS, 1 << WEIGHT_BITS
 BIN_TAGS = np.array([0, 0, HIGH, LOW, LOW, HIGH | LOW, HIGH | LOW, HIGH], np.int32)
 
 
-@kernel
+@compiled
 def describe(
     image: np.ndarray, flow: np.ndarray, patches: np.ndarray, side: int, cells: int, time_cells: int, share: float
 ) -> None:

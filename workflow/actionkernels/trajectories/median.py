@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from actionkernels.trajectories.compiling import helper, inline, kernel
+from actionkernels.compiling import compiled, helper, inline
 from actionkernels.trajectories.planes import FLOAT, INTEGER, mirror_ends, new_planes, replicate_ends
 from actionkernels.trajectories.stencils import load_along, merge, sort
 from actionkernels.trajectories.vectors import LANES, Vector, float_bits, from_bits, load, prefetch, store
@@ -11,7 +11,7 @@ BAND = 16  # rows done before moving right
 RING = 32
 
 
-@kernel
+@compiled
 def median_filter(planes: np.ndarray) -> np.ndarray:
     """Filter each of (count, height, width) planes, with replicated borders. The result's columns are mirrored."""
     count, height, width = planes.shape

@@ -7,8 +7,8 @@ from typing import BinaryIO
 
 import numpy as np
 
+from actionkernels.compiling import compiled, inline
 from actionkernels.files import atomic_path
-from actionkernels.trajectories.compiling import inline, kernel
 from actionkernels.trajectories.settings import HEADER_COLUMNS, TrackSettings
 from actionkernels.trajectories.tracking import set_time_position
 
@@ -34,7 +34,7 @@ def text_writer(
     return write
 
 
-@kernel
+@compiled
 def _format(rows: np.ndarray, first_histogram: int) -> np.ndarray:
     text = np.empty(rows.size * WIDEST_VALUE, np.uint8)
     end = 0

@@ -5,7 +5,7 @@ The code is the signed square root, so the error is below 0.0001 pixels at a spe
 
 import numpy as np
 
-from actionkernels.trajectories.compiling import kernel
+from actionkernels.compiling import compiled
 from actionkernels.trajectories.planes import FLOAT, mirror_ends, new_planes
 from actionkernels.trajectories.vectors import LANES, absolute, load, minimum, rint, sqrt, store, where
 
@@ -14,7 +14,7 @@ LARGEST_CODE = 32767
 STEPS = 1448  # codes to a unit of the root: the largest stands for 512 pixels
 
 
-@kernel
+@compiled
 def pack(flow: np.ndarray) -> np.ndarray:
     count, height, width = flow.shape
     codes = new_planes(count, height, width, SHORT)
@@ -27,7 +27,7 @@ def pack(flow: np.ndarray) -> np.ndarray:
     return codes
 
 
-@kernel
+@compiled
 def unpack(codes: np.ndarray) -> np.ndarray:
     """The flow, with mirrored columns."""
     count, height, width = codes.shape

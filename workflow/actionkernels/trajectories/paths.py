@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from actionkernels.trajectories.compiling import helper, inline, kernel
+from actionkernels.compiling import compiled, helper, inline
 from actionkernels.trajectories.pyramid import Level
 from actionkernels.trajectories.settings import HEADER_COLUMNS, TrackSettings
 
@@ -81,7 +81,7 @@ def _nearest(position: float, offset: int, most: int) -> np.uintp:
     return np.uintp(min(max(int(np.rint(position)) - offset, 0), most))
 
 
-@kernel
+@compiled
 def _seed(
     points: np.ndarray, counts: np.ndarray, frame: int, strength: np.ndarray, threshold: float, stride: int
 ) -> None:
@@ -106,7 +106,7 @@ def _seed(
     counts[slot] = count
 
 
-@kernel
+@compiled
 def _advance(points: np.ndarray, counts: np.ndarray, frame: int, flow: np.ndarray, own_flow: np.ndarray) -> None:
     _, height, width = flow.shape
     length, slot, previous = len(points) - 1, frame % len(points), (frame - 1) % len(points)
@@ -123,7 +123,7 @@ def _advance(points: np.ndarray, counts: np.ndarray, frame: int, flow: np.ndarra
     counts[slot] = count
 
 
-@kernel
+@compiled
 def _judge(
     points: np.ndarray, counts: np.ndarray, frame: int, scale: float, zoom: int, stabilised: bool
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -189,7 +189,7 @@ def _summarise(path: np.ndarray, stabilised: bool, row: np.ndarray) -> bool:
     return True
 
 
-@kernel
+@compiled
 def _aim(points: np.ndarray, frame: int, accepted: np.ndarray, hog: int, row_bytes: int, time_cells: int) -> None:
     length = len(points) - 1
     for row in range(len(accepted)):
@@ -203,7 +203,7 @@ def _aim(points: np.ndarray, frame: int, accepted: np.ndarray, hog: int, row_byt
             accepted[row] = point.parent
 
 
-@kernel
+@compiled
 def _patches(points: np.ndarray, height: int, width: int, patch: int, cell_steps: int) -> np.ndarray:
     starts = np.empty(height + 1, np.int64)
     for top in range(height + 1):

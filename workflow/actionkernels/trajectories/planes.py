@@ -6,7 +6,7 @@ do the lanes computed from them. Every image that compiled code receives must co
 
 import numpy as np
 
-from actionkernels.trajectories.compiling import inline, kernel
+from actionkernels.compiling import compiled, inline
 from actionkernels.trajectories.vectors import (
     LANES,
     Vector,
@@ -31,7 +31,7 @@ def whole_vectors(width: int) -> int:
     return (width + LANES - 1) // LANES * LANES
 
 
-@kernel
+@compiled
 def new_planes(first: int, second: int, width: int, dtype: np.dtype) -> np.ndarray:
     """A (first, second, width) array whose contents are not set."""
     padded = np.empty((first, second, whole_vectors(width) + 2 * LANES), dtype)
@@ -65,7 +65,7 @@ def mirror_ends(plane: np.ndarray, y: int) -> None:
     store(plane, (y, width), plane[y, width - 2])
 
 
-@kernel
+@compiled
 def mirror_columns(plane: np.ndarray) -> None:
     for y in range(len(plane)):
         mirror_ends(plane, y)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from actionkernels.trajectories.compiling import helper, kernel
+from actionkernels.compiling import compiled, helper
 from actionkernels.trajectories.planes import BYTE, FLOAT, as_plane, mirror_columns, new_planes
 from actionkernels.trajectories.vectors import LANES, keep_rolled, load, prefetch, repeat, store
 
@@ -83,7 +83,7 @@ def _axis_weights(source: int, target: int, blur: np.ndarray, group: int) -> tup
     return starts, table
 
 
-@kernel
+@compiled
 def resample(planes: np.ndarray, *mapping: np.ndarray) -> np.ndarray:
     """Apply the fields of a Resampling to each of (count, height, width) planes."""
     height, width, row_starts, row_weights, column_starts, column_weights = mapping

@@ -9,7 +9,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from actionkernels.trajectories.compiling import intrinsic
+from actionkernels.compiling import intrinsic
 from actionkernels.trajectories.vectors import (
     FLOATS,
     LANES,

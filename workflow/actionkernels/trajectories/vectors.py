@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from actionkernels.trajectories.compiling import intrinsic
+from actionkernels.compiling import intrinsic
 
 LANES = 8
 Vector: TypeAlias = Any
