@@ -1,3 +1,5 @@
+import bz2
+import gzip
 import hashlib
 import json
 import os
@@ -180,6 +182,34 @@ def test_links_become_copies_or_are_refused(tmp_path, cache):
     archive.write_bytes(tar_bytes(FILES, links={"sit/same.avi": "clip.avi"}))
     copy = fetch("mine", str(archive), cache) / "sit/same.avi"
     assert not copy.is_symlink() and copy.read_bytes() == FILES["sit/clip.avi"]
+
+
+def test_damage_deep_in_a_bzip2_archive_is_not_blamed_on_the_cache(tmp_path, cache):
+    content = bytearray(bz2.compress(gzip.decompress(tar_bytes(FILES)), 1))
+    content[-20_000] ^= 1
+    (tmp_path / "a.tar.bz2").write_bytes(content)
+    assert "a.tar.bz2: the archive is damaged" in refusal(str(tmp_path / "a.tar.bz2"), cache)
+
+
+@pytest.fixture
+def made_by_rar(test_data):
+    """Archives from the test suite of Marko Kreen's rarfile."""
+    if not (test_data / "rar").is_dir():
+        pytest.skip("the test data has no folder of RAR archives")
+    return test_data / "rar"
+
+
+@pytest.mark.parametrize(("name", "size"), [("rar3-solid", 4096), ("rar5-solid", 4096), ("unicode2", 4)])
+def test_compressed_rar_archives(made_by_rar, cache, name, size):
+    folder = fetch("mine", str(made_by_rar / f"{name}.rar"), cache)
+    assert sum(file.stat().st_size for file in folder.rglob("[!.]*") if file.is_file()) == size
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("rar5-dups", "link to"), ("rar5-hpsw", "password"), ("rar15-comment", "older")]
+)
+def test_rar_archives_that_cannot_be_unpacked_whole(made_by_rar, cache, name, cause):
+    assert cause in refusal(str(made_by_rar / f"{name}.rar"), cache)
 
 
 def test_an_archive_that_yields_nothing(tmp_path, cache):

@@ -1,6 +1,5 @@
 """Unpacks zip, tar and RAR archives: plain files only, inside one folder only, and only while the disk has room."""
 
-import gzip
 import lzma
 import shutil
 import tarfile
@@ -18,14 +17,13 @@ from unrar.cffi import unrarlib
 from actionkernels.errors import FileError
 
 MAX_FILES = 2_000_000
-_RAR_END_OF_ARCHIVE = 10
+_RAR_END_OF_ARCHIVE, _RAR_MISSING_PASSWORD = 10, 22
 _DAMAGE = (
     zipfile.BadZipFile,
     tarfile.TarError,
     unrarlib.BadRarFile,
     EOFError,
     zlib.error,
-    gzip.BadGzipFile,
     lzma.LZMAError,
 )
 
@@ -70,11 +68,15 @@ def unpack(archive: Path, folder: Path) -> int:
                 _check_room(archive, folder, member.size, count)
                 with _create(archive, folder, member.name) as file:
                     member.copy_to(file)
+                    if file.tell() < member.size:  # the RAR library gives nothing for these, and no error
+                        raise FileError(archive, f"its entry {member.name!r} is a link to another")
     except (unrarlib.BadRarPassword, RuntimeError, UnicodeDecodeError) as error:
         raise FileError(
             archive, f"it has a password, or a compression or file names that cannot be read ({error})"
         ) from None
-    except _DAMAGE as error:
+    except (*_DAMAGE, OSError) as error:
+        if isinstance(error, OSError) and error.errno:  # gzip and bz2 report damage as an OSError without a number
+            raise
         raise DamagedArchive(archive, f"the archive is damaged or incomplete ({error})") from None
     if not count:
         raise FileError(archive, "no files came out of it: it is empty, or in a version of its format that is too old")
@@ -149,8 +151,11 @@ def _rar_members(archive: Path) -> Generator[_Member, None, None]:
         while not (status := unrarlib.RARReadHeaderEx(package.handle, fields := unrarlib.RARHeaderDataEx())):
             header, is_read = unrarlib.RarHeader(package, fields), False
             if not header.Flags & unrarlib.FLAGS_RHDF_DIRECTORY:
-                yield _Member(header.FileNameW, header.UnpSize + (header.UnpSizeHigh << 32), partial(copy, header))
+                name = header.FileNameW.encode("utf-16", "surrogatepass").decode("utf-16")  # RAR 3 leaves pairs apart
+                yield _Member(name, header.UnpSize + (header.UnpSizeHigh << 32), partial(copy, header))
             if not is_read:
                 header.skip()
+        if status == _RAR_MISSING_PASSWORD:
+            raise FileError(archive, "it has a password")
         if status != _RAR_END_OF_ARCHIVE:
-            raise unrarlib.BadRarFile(status, f"a header cannot be read, error {status}")
+            raise unrarlib.BadRarFile(status, f"a header cannot be read or is older than RAR 3, error {status}")

@@ -23,7 +23,6 @@ class Benchmark:
     clips: int | None = None
     classes: int | None = None
     downloads: tuple[Download, ...] = ()
-    gigabytes: float = 0.0
 
 
 def leave_one_group_out(items: list[Item]) -> Protocol:
@@ -76,7 +75,6 @@ BENCHMARKS = {
             Download(tuple(f"http://{host}/cvap/actions/{action}.zip" for host in _KTH_HOSTS), f"sha1:{sha1}")
             for action, sha1 in _KTH_SHA1.items()
         ),
-        gigabytes=1.15,
     ),
     "ucf_sports": Benchmark(
         title="UCF Sports",
@@ -86,7 +84,6 @@ BENCHMARKS = {
         clips=150,
         classes=10,
         downloads=(Download((f"{_UCF}/ucf_sports_actions.zip",)),),
-        gigabytes=1.8,
     ),
     "ucf11": Benchmark(
         title="UCF11",
@@ -96,7 +93,6 @@ BENCHMARKS = {
         clips=1600,
         classes=11,
         downloads=(Download((f"{_UCF}/UCF11_updated_mpg.rar",)),),
-        gigabytes=1.05,
     ),
     "ucf50": Benchmark(
         title="UCF50",
@@ -106,7 +102,6 @@ BENCHMARKS = {
         clips=6681,
         classes=50,
         downloads=(Download((f"{_UCF}/UCF50.rar",)),),
-        gigabytes=3.2,
     ),
     "hollywood2": Benchmark(
         title="Hollywood2",
@@ -116,6 +111,5 @@ BENCHMARKS = {
         clips=823 + 884,
         classes=12,
         downloads=(Download(_HOLLYWOOD2_URLS, "md5:55948d0ef45a569a2134ea44e6f8976c"),),
-        gigabytes=15,
     ),
 }

@@ -69,6 +69,8 @@ def fetch(name: str, source: str | None, cache: Path) -> Path:
             if not plan.is_done:
                 _carry_out(plan, is_benchmark=name in BENCHMARKS)
     except OSError as error:
+        if error.filename in map(str, plan.archives):
+            raise FileError(error.filename, f"it cannot be read: {error.strerror}") from None
         cause = f"{error.strerror}; set ACTIONKERNELS_CACHE to a folder that is writable and has room"
         raise UserError(f"{name}: cannot write to {cache}: {cause}.{_by_hand(plan)}") from None
     except UserError as error:
