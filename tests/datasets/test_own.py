@@ -179,6 +179,22 @@ def test_intervals_of_one_recording_share_a_fold(film, sheet):
     assert table.protocols["best"].folds[::2] == table.protocols["best"].folds[1::2]
 
 
+def test_intervals_in_a_folder_of_frames_need_its_rate(tmp_path, sheet):
+    (tmp_path / "day").mkdir()
+    for number, frame in enumerate(moving_patch(0, 0, frames=60)):
+        cv2.imwrite(str(tmp_path / f"day/{number}.png"), frame)
+    source = sheet("video,label,start,end", *(f"day,{'ab'[n % 2]},{n},{n + 1}" for n in range(6)))
+    assert "frame_rate.txt in it gives" in problems(source)
+    (tmp_path / "day/frame_rate.txt").write_text("ten")
+    assert "frame_rate.txt: it must hold one number" in problems(source)
+    (tmp_path / "day/frame_rate.txt").write_text("10\n")
+    before = list_clips("mine", source)
+    assert (before.frame_rate, before.recordings[0].seconds) == (10, 6)
+    (tmp_path / "day/frame_rate.txt").write_text("7,5 FPS\r\n", encoding="utf-8-sig")
+    (after,) = list_clips("mine", source, before).recordings
+    assert after.seconds == 8 and after.digest != before.recordings[0].digest
+
+
 def test_a_forgotten_end_and_a_garbled_label(film, sheet):
     film("a.avi", frames=50)
     message = problems(sheet("video,label,start,end", "a.avi,run,0,", "a.avi,sit\0,1,2"))

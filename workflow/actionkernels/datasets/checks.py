@@ -5,11 +5,13 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from pathlib import Path
 from typing import TypeVar
 
 from actionkernels.datasets.recordings import content_of
 from actionkernels.datasets.sheets import Entry, some
 from actionkernels.datasets.table import Recording
+from actionkernels.video.names import NO_RATE, lacks_rate
 
 Item = TypeVar("Item")
 _END_TOLERANCE = 0.5  # seconds: people round the last interval's end
@@ -78,6 +80,12 @@ def intervals(entries: list[Entry], recordings: dict[str, Recording]) -> Iterato
                 yield f"{locate(entry)}: the start is empty, and from 0 the interval would cover others"
             elif entry.end is None and last_start > (entry.start or 0):
                 yield f"{locate(entry)}: the end is empty, and to the recording's end the interval would cover others"
+
+
+def untimed_folders(entries: list[Entry], root: Path) -> Iterator[str]:
+    for first, *_ in collect((entry for entry in entries if entry.is_interval), lambda entry: entry.path):
+        if lacks_rate(root / first.path):
+            yield f"{locate(first)}: {NO_RATE}"
 
 
 def conflicting_labels(entries: list[Entry], recordings: dict[str, Recording]) -> Iterator[str]:

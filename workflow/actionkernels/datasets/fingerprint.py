@@ -7,7 +7,7 @@ from pathlib import Path
 
 from actionkernels.datasets.sheets import named_files
 from actionkernels.datasets.table import ClipTable
-from actionkernels.video.names import frame_files, is_hidden
+from actionkernels.video.names import folder_content, is_hidden
 
 _RESULTS = "results"
 
@@ -21,7 +21,7 @@ def stamp(path: str | Path) -> str:
     try:
         status = os.stat(path)  # noqa: PTH116 (a Path for each of thousands of files costs more than the call)
         if os.path.isdir(path):  # noqa: PTH112
-            return digest_of(f"{frame.name}:{stamp(frame)}" for frame in frame_files(Path(path)))
+            return digest_of(f"{frame.name}:{stamp(frame)}" for frame in folder_content(Path(path)))
     except (OSError, ValueError):
         return "missing"
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"

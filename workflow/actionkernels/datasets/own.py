@@ -43,6 +43,7 @@ def list_own(
     entries = read_folder(source, findings) if is_folder else read_sheet(source, findings)
     recordings = _recordings(root, entries, previous, frame_rate)
     _check(entries, recordings, skip_unreadable, findings)
+    findings.problems += checks.untimed_folders(entries, root)
 
     entries = _without_repeats(entries, findings)
     if background:

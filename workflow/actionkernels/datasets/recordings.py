@@ -16,7 +16,7 @@ from actionkernels.datasets.fingerprint import digest_of, stamp
 from actionkernels.datasets.similarity import signature
 from actionkernels.datasets.table import ClipTable, Recording
 from actionkernels.errors import FileError
-from actionkernels.video.names import frame_files
+from actionkernels.video.names import folder_content
 from actionkernels.video.reading import probe
 
 Content = Literal["video", "vectors", "trajectories"]
@@ -93,7 +93,7 @@ def _examine(location: Path, recording: Recording) -> Recording:
 
 def _hash(location: Path) -> str:
     if location.is_dir():
-        return digest_of(map(_hash, frame_files(location)))
+        return digest_of(map(_hash, folder_content(location)))
     with location.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 

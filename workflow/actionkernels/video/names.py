@@ -10,7 +10,9 @@ VIDEO_SUFFIXES = (
     *(".h264", ".264", ".h265", ".hevc", ".mjpg", ".mjpeg", ".y4m", ".ivf", ".rm", ".rmvb", ".gif"),
 )
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp")
+RATE_FILE = "frame_rate.txt"  # in a folder of frames, which has no other way to tell
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "icon\r"}
+NO_RATE = f"seconds mean nothing in a folder of frames, until a file {RATE_FILE} in it gives its frames a second"
 
 
 def is_hidden(name: str) -> bool:
@@ -36,6 +38,15 @@ def frame_files(folder: Path) -> list[Path]:
     with os.scandir(folder) as entries:
         names = [entry.name for entry in entries if is_frame_name(entry.name) and not entry.is_dir()]
     return [folder / name for name in sorted(names, key=natural_order)]
+
+
+def folder_content(folder: Path) -> list[Path]:
+    """All that bears on the video in a folder of frames."""
+    return [*frame_files(folder), *filter(Path.exists, [folder / RATE_FILE])]
+
+
+def lacks_rate(path: Path) -> bool:
+    return path.is_dir() and not (path / RATE_FILE).exists()
 
 
 def is_frame_name(name: str) -> bool:

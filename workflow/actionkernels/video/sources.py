@@ -1,6 +1,7 @@
 """The two places that frames come from: a video file and a folder of numbered images."""
 
 import os
+import re
 import stat
 from collections import deque
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from actionkernels.errors import FileError
-from actionkernels.video.names import frame_files
+from actionkernels.video.names import RATE_FILE, frame_files, lacks_rate
 from actionkernels.video.truncation import is_truncated
 
 MAX_LONG_SIDE, MAX_SHORT_SIDE = 8192, 4320
@@ -178,8 +179,16 @@ class FrameFolder:
         if not self._files:
             raise FileError(path, "it is a folder without numbered frames, such as 1.jpg, 2.jpg")
         height, width = self._load(self._files[0]).shape[:2]
-        count = len(self._files)
-        self.info = VideoInfo(width, height, ASSUMED_FRAME_RATE, count / ASSUMED_FRAME_RATE, count)
+        count, rate = len(self._files), ASSUMED_FRAME_RATE if lacks_rate(path) else self._stated_rate(path / RATE_FILE)
+        self.info = VideoInfo(width, height, rate, count / rate, count)
+
+    @staticmethod
+    def _stated_rate(path: Path) -> float:
+        text = path.read_text("utf-8-sig", "replace")
+        number = re.fullmatch(r"\s*(\d{1,3}([.,]\d+)?)\s*(fps)?\s*", text, re.IGNORECASE)
+        if not number or not (rate := float(number[1].replace(",", "."))):
+            raise FileError(path, "it must hold one number under 1000 in UTF-8, the frames a second, such as 29.97")
+        return rate
 
     @staticmethod
     def _load(path: Path) -> np.ndarray:
@@ -204,8 +213,8 @@ class FrameFolder:
         return self.frames_from(0.0)
 
     def frames_from(self, seconds: float) -> Iterator[tuple[float, Path]]:
-        first = min(max(0, int(seconds * ASSUMED_FRAME_RATE)), len(self._files) - 1)
-        return ((index / ASSUMED_FRAME_RATE, self._files[index]) for index in range(first, len(self._files)))
+        first = min(max(0, int(seconds * self.info.frame_rate)), len(self._files) - 1)
+        return ((index / self.info.frame_rate, self._files[index]) for index in range(first, len(self._files)))
 
     def to_bgr(self, frame: Path, width: int, height: int) -> np.ndarray:
         image = self._load(frame)
