@@ -30,6 +30,7 @@ from actionkernels.kernels.products import unit_diagonal
 from actionkernels.kernels.time_flexible import FISHER_TOLERANCE
 from actionkernels.kernels.time_weights import TimeWeights
 from actionkernels.parallel import spans
+from actionkernels.recognition.studies import SHELL_POOLINGS
 from actionkernels.trajectories.descriptors import from_vectors
 from actionkernels.trajectories.settings import TrackSettings
 
@@ -99,7 +100,7 @@ def mixtures(channel, x):
 
 
 def pooling(x):
-    pooler = Pooler(Spheres.fit(x, fit_codebook(x, 2048, 0, iterations=3)), [1, 2, 3, 4, 5])
+    pooler = Pooler(Spheres.fit(x, fit_codebook(x, 2048, 0, iterations=3)), SHELL_POOLINGS, [1, 2, 3, 4, 5])
     x = x[:20_000]
 
     def with_scikit_learn():

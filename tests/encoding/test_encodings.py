@@ -13,6 +13,7 @@ from actionkernels.encoding.fisher import clip_moments, gradients
 from actionkernels.encoding.mixture import Mixture
 from actionkernels.encoding.pooling import Pooler, Spheres, pooled_vector
 from actionkernels.encoding.timing import segments, windows
+from actionkernels.recognition.studies import SHELL_POOLINGS
 
 
 @given(
@@ -82,7 +83,8 @@ def test_pooling_equals_a_literal_loop(name, shells, dimension):
     mixture = literal.random_mixture(rng)
     training, clip = literal.random_clip(rng, mixture, rows=900).values(), literal.random_clip(rng, mixture, rows=60)
     codebook = fit_codebook(training, 12, seed=0)
-    sums = Pooler(Spheres.fit(training, codebook), [shells], 4, softness=10, dimension=dimension).shell_sums(clip)
+    spheres = Spheres.fit(training, codebook)
+    sums = Pooler(spheres, SHELL_POOLINGS, [shells], 4, softness=10, dimension=dimension).shell_sums(clip)
     ours = pooled_vector(name if name.endswith("bow") else f"{name}{shells}", sums)
     expected = literal_pooling(name, shells, training, codebook.centres, clip.values(), 4, dimension or 5)
     assert expected.sum() > 20

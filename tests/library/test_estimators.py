@@ -94,6 +94,40 @@ def test_the_action_classifier_is_calibrated_and_takes_several_labels():
     assert ak.ActionClassifier(words=2).fit(*shifted(X, y), groups=groups).score(*shifted(new, truth)) == 1
 
 
+def test_the_action_classifier_does_not_depend_on_the_columns_units():
+    def with_clutter(clips):
+        rng = np.random.default_rng(len(clips))
+        return [np.c_[clip / 1000, rng.normal(0, 500, (len(clip), 16)), np.ones(len(clip))] for clip in clips]
+
+    (X, y, groups), (new, truth, _) = ordered_clips(), ordered_clips(20, seed=1)
+    assert ak.ActionClassifier(words=2).fit(with_clutter(X), y, groups=groups).score(with_clutter(new), truth) == 1
+
+
+@pytest.mark.parametrize(
+    ("estimator", "name"),
+    [
+        (ak.HistogramEncoder(words=0), "words"),
+        (ak.HistogramEncoder(words=2, parts="windows", window=0), "window"),
+        (ak.FisherEncoder(words=2, parts="windows", stride=-5), "stride"),
+        (ak.PoolingEncoder(words=2, shells=0), "shells"),
+        (ak.PoolingEncoder(words=2, softness=-1), "softness"),
+        (ak.AlignmentEncoder(words=2, candidates=0), "candidates"),
+        (ak.KernelClassifier(ak.tfk, C=0), "C"),
+        (ak.ActionClassifier(words=2.5), "words"),
+    ],
+)
+def test_a_wrong_parameter_is_named(estimator, name):
+    X, y, _ = ordered_clips(4)
+    with pytest.raises((ValueError, TypeError), match=f"^{name} "):
+        estimator.fit([*map(np.abs, X)], y)
+
+
+def test_a_numpy_seed_is_the_same_seed():
+    X, *_ = ordered_clips(4)
+    first, second = (ak.FisherEncoder(words=5, random_state=seed).fit_transform(X) for seed in (3, np.int64(3)))
+    np.testing.assert_array_equal(first, second)
+
+
 def test_order_is_learnt_from_a_single_group():
     X, y, _ = ordered_clips()
     new, truth, _ = ordered_clips(10, seed=1)

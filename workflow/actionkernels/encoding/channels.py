@@ -74,24 +74,31 @@ def fit_channel(
     seed: int,
     threads: int = 1,
     mirror: np.ndarray | None = None,
-    with_counts: bool = False,
+    any_vectors: bool = False,
 ) -> Channel:
     """By default, Wang and Schmid's vocabulary.
 
     With the order of columns that `mirror`s the channel, half the sample is mirrored, so that the vocabulary suits
-    mirror images too, and descriptors are whitened and put on the unit sphere. `with_counts` adds a value that is
-    always 0: its z^2 - 1 is -1, so the Fisher vector then also says how often each component occurs.
+    mirror images too, and descriptors are whitened and put on the unit sphere.
+
+    The columns of `any_vectors` may be in different units, so they are standardised first. They also get a value that
+    is always 0: its z^2 - 1 is -1, so the Fisher vector then says how often each component occurs.
     """
     values = sample.values[:, columns].copy()
     if mirror is not None:
         values[::2] = values[::2, mirror]
     width = values.shape[1]
+    units = np.ones(width, np.float32)
+    if any_vectors:
+        units[:] = np.where(np.ptp(values, axis=0), values.std(axis=0, dtype=float), np.inf)
+        values /= units
     mean, axes, variances = principal_axes(values, width if width <= NARROW else min(width // 2, WIDEST))
-    axes = np.pad(axes, [(0, 0), (0, int(with_counts))])
+    axes = np.pad(axes, [(0, 0), (0, int(any_vectors))])
     noise = sample.rounding_noise[columns] @ axes**2
     if mirror is not None:
         axes, noise = axes / np.sqrt(np.maximum(variances, noise)), 0 * noise
     project = Projection(axes, mean @ axes, np.array(mirror is not None))
     x = project(values)
+    project = replace(project, axes=axes / units[:, None])
     start = fit_codebook(x, words, seed, STARTING_ITERATIONS, threads)
     return Channel(columns, project, fit_mixture(x, start, noise, least_log_ratio=LEAST_LOG_RATIO, threads=threads))

@@ -55,11 +55,12 @@ class Spheres:
 
 
 class Pooler:
-    """Every pooling of a clip from one search for its descriptors' nearest words."""
+    """BoW, soft BoW and some poolings by shell, from one search for a clip's descriptors' nearest words."""
 
     def __init__(
         self,
         spheres: Spheres,
+        poolings: Sequence[str],
         shell_counts: Sequence[int],
         neighbours: int = 10,
         softness: float = 100.0,
@@ -70,7 +71,7 @@ class Pooler:
         self.beta = np.float32(softness / max(np.median(spheres.statistics([])[0]), 1e-12))
         self.edges = {"soft_bow": np.tile([-1.0, np.inf], (len(spheres.centres), 1))} | {
             f"{pooling}{shells}": spheres.edges(pooling, shells, dimension)
-            for pooling in ("bossanova", "boh", "boh_quantile")
+            for pooling in poolings
             for shells in shell_counts
         }
 

@@ -15,7 +15,7 @@ from actionkernels.kernels.blocks import packed_gram
 from actionkernels.kernels.products import unit_diagonal
 from actionkernels.kernels.whole_clip import lk
 from actionkernels.library.encoders import VocabularyEstimator
-from actionkernels.library.inputs import Arrays, as_clips, as_labels, sample_of, seed_of
+from actionkernels.library.inputs import Arrays, as_clips, as_labels, check_parameters
 from actionkernels.recognition import best_study
 from actionkernels.recognition.model import Inputs
 from actionkernels.recognition.training import train_model
@@ -39,6 +39,7 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
     balanced: bool = False  # weigh each class inversely to its size
 
     def fit(self, X: Arrays, y: Any) -> Self:
+        check_parameters(self)
         self.classes_, labels, self.multilabel_ = as_labels(X, y)
         gram = self.kernel(X)
         train = np.flatnonzero(gram.diagonal() > 0)
@@ -80,8 +81,8 @@ class ActionClassifier(ClassifierMixin, VocabularyEstimator):
     def fit(self, X: Arrays, y: Any, groups: Sequence | None = None) -> Self:
         self.classes_, labels, multilabel = as_labels(X, y)
         check_consistent_length(X, groups)
-        clips, seed = as_clips(X), seed_of(self.random_state)
-        sample = sample_of(clips, self.descriptors, self.words, seed)
+        clips = as_clips(X)
+        sample, seed = self._sample(clips)
         vocabulary = best_study.fit_vocabulary(sample, words=[self.words], seed=seed)
         views = [*map(best_study.encoder(vocabulary), clips)]
         grams = {name: unit_diagonal(packed_gram([[each[name] for each in views]])) for name in views[0]}
@@ -91,7 +92,6 @@ class ActionClassifier(ClassifierMixin, VocabularyEstimator):
         everything, held_out = Split(labels, np.arange(len(clips)), np.empty(0, int)), np.full(labels.shape, -np.inf)
         for split in recipe.inner_splits(everything):
             held_out[split.test] = recipe.judge(split)["best"].decisions
-        self.n_features_in_ = clips[0].width
         frames = int(np.median([clip.frames for clip in clips]))
         inputs = Inputs("trajectories" if clips[0].length else "vectors", "imported", clips[0].width, frames)
         self.model_ = train_model(

@@ -8,6 +8,7 @@ of equal segments.
 
 from dataclasses import dataclass
 from itertools import compress, repeat
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -21,10 +22,10 @@ from actionkernels.encoding.codebook import ROWS_AT_ONCE, Codebook, fit_codebook
 from actionkernels.encoding.fisher import clip_moments, fisher_vector
 from actionkernels.encoding.mixture import Mixture, fit_mixture
 from actionkernels.encoding.pooling import Pooler, Spheres, pooled_vector
-from actionkernels.encoding.sampling import Sample
+from actionkernels.encoding.sampling import Sample, draw_sample
 from actionkernels.encoding.timing import segments, windows
 from actionkernels.kernels.products import l1_normalise
-from actionkernels.library.inputs import Arrays, as_clips, as_labels, sample_of, seed_of
+from actionkernels.library.inputs import Arrays, as_clips, as_labels, check_parameters, seed_of
 from actionkernels.parallel import spans
 from actionkernels.recognition.studies import SHELL_POOLINGS
 from actionkernels.trajectories.descriptors import Descriptors
@@ -37,10 +38,16 @@ class VocabularyEstimator(BaseEstimator):
     descriptors: int = 256_000
     random_state: Any = 0
 
-    def _fit_codebook(self, clips: list[Descriptors]) -> tuple[Sample, Codebook]:
+    def _sample(self, clips: list[Descriptors]) -> tuple[Sample, int]:
+        """The descriptors to fit on, and the seed."""
+        check_parameters(self)
         seed = seed_of(self.random_state)
-        sample = sample_of(clips, self.descriptors, self.words, seed)
+        sample = draw_sample(clips, [len(clip) for clip in clips], self.descriptors, self.words, seed)
         self.n_features_in_ = clips[0].width
+        return sample, seed
+
+    def _fit_codebook(self, clips: list[Descriptors]) -> tuple[Sample, Codebook]:
+        sample, seed = self._sample(clips)
         return sample, fit_codebook(sample.values, self.words, seed)
 
     def _fit_mixture(self, clips: list[Descriptors]) -> Mixture:
@@ -66,7 +73,7 @@ class _TimedEncoder(TransformerMixin, VocabularyEstimator):
     def _parts(self, clip: Descriptors) -> list[slice]:
         if self.parts == "windows":
             return windows(clip, self.window, self.stride)
-        if self.parts == "clip" or (isinstance(self.parts, int) and self.parts > 0):
+        if self.parts == "clip" or (isinstance(self.parts, Integral) and int(self.parts) > 0):
             return segments(clip, 1 if self.parts == "clip" else int(self.parts))
         raise ValueError(f'parts must be "clip", "windows" or a number of segments, not {self.parts!r}')
 
@@ -154,7 +161,8 @@ class PoolingEncoder(TransformerMixin, VocabularyEstimator):
             raise ValueError(f"pooling must be one of {', '.join(known)}, not {self.pooling!r}")
         sample, codebook = self._fit_codebook(as_clips(X))
         spheres = Spheres.fit(sample.values, codebook)
-        self.pooler_ = Pooler(spheres, [self.shells], self.neighbours, self.softness, self.dimension)
+        by_shell = [self.pooling] if self.pooling in SHELL_POOLINGS else []
+        self.pooler_ = Pooler(spheres, by_shell, [self.shells], self.neighbours, self.softness, self.dimension)
         return self
 
     def transform(self, X: Arrays) -> np.ndarray:

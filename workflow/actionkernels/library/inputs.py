@@ -1,18 +1,30 @@
 """What the estimators accept as clips and labels."""
 
 from collections.abc import Sequence
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_array, check_random_state
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, check_random_state, check_scalar
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from actionkernels.encoding.sampling import Sample, draw_sample
 from actionkernels.trajectories.descriptors import Descriptors, from_rows, from_vectors
 from actionkernels.trajectories.settings import TrackSettings
 
 Arrays = Sequence[np.ndarray]
+_COUNTS = "words", "descriptors", "window", "stride", "shells", "neighbours", "segments", "candidates"
+_AMOUNTS = "C", "softness", "relevance", "dimension"
+
+
+def check_parameters(estimator: BaseEstimator) -> None:
+    """Compiled loops check no index, so a count of zero must not reach them."""
+    for name, value in estimator.get_params(deep=False).items():
+        if name in _COUNTS:
+            check_scalar(value, name, Integral, min_val=1)
+        elif name in _AMOUNTS and value is not None:
+            check_scalar(value, name, Real, min_val=0, include_boundaries="neither")
 
 
 def as_clips(X: Arrays, width: int | None = None) -> list[Descriptors]:
@@ -50,8 +62,4 @@ def as_labels(X: Arrays, y: Any) -> tuple[np.ndarray, np.ndarray, bool]:
 
 
 def seed_of(random_state: Any) -> int:
-    return random_state if isinstance(random_state, int) else int(check_random_state(random_state).randint(2**31))
-
-
-def sample_of(clips: list[Descriptors], descriptors: int, words: int, seed: int) -> Sample:
-    return draw_sample(clips, [len(clip) for clip in clips], descriptors, words, seed)
+    return int(random_state if isinstance(random_state, Integral) else check_random_state(random_state).randint(2**31))

@@ -34,7 +34,7 @@ def fit_vocabulary(sample: Sample, *, words: Sequence[int], seed: int, threads: 
     for name, columns in layout.items():
         if name in CHANNEL_WEIGHTS:
             mirror = mirrored_columns(name) if is_trajectories else None
-            ours = fit_channel(sample, columns, words[0], seed, threads, mirror, with_counts=not is_trajectories)
+            ours = fit_channel(sample, columns, words[0], seed, threads, mirror, any_vectors=not is_trajectories)
             vocabulary |= ours.arrays(f"{OURS}/{name}/")
         for count in words[1:]:
             vocabulary |= fit_channel(sample, columns, count, seed, threads).arrays(f"{studies.WANG}/{name}/")

@@ -7,7 +7,7 @@ import numpy as np
 from actionkernels.encoding.codebook import fit_codebook
 from actionkernels.encoding.pooling import Pooler, Spheres, pooled_vector
 from actionkernels.encoding.sampling import Sample
-from actionkernels.recognition.studies import OCCUPANCY
+from actionkernels.recognition.studies import OCCUPANCY, SHELL_POOLINGS
 from actionkernels.trajectories.descriptors import Descriptors
 
 
@@ -30,7 +30,7 @@ def encoder(
     poolers = {}
     for size in dict.fromkeys(name.partition("/")[0] for name in vocabulary):
         spheres = Spheres(*(vocabulary[f"{size}/{name}"] for name in ("centres", "members", "distances")))
-        poolers[size] = Pooler(spheres, shells, neighbours, softness, dimension)
+        poolers[size] = Pooler(spheres, SHELL_POOLINGS, shells, neighbours, softness, dimension)
 
     def encode(clip: Descriptors) -> dict[str, np.ndarray]:
         encoded = {}
