@@ -66,6 +66,16 @@ def test_imported_text_gives_the_scores_of_extracting_directly(tmp_path):
     assert by_dataset["avi"] == by_dataset["txt"]
 
 
+def test_an_interval_past_the_end_of_imported_text_is_not_taken_for_stillness(tmp_path):
+    encode(tmp_path / "day.avi", moving_patch(0, 0, frames=40))
+    text = CliRunner().invoke(main, ["extract", f"{tmp_path}/day.avi", "--method", "dt"]).stdout
+    (tmp_path / "day.txt").write_text(text)
+    rows = (f"day.txt,{'ab'[n % 2]},{n},{n + 1}\n" for n in range(6))
+    (tmp_path / "day.csv").write_text("".join(["video,label,start,end\n", *rows]))
+    said = Workspace(tmp_path, frames={"frame_rate": 10}).command("run", "day.csv", "trajectories", fails=True)
+    assert "day.txt: the interval from 4 s starts past its end" in said
+
+
 def test_without_the_extra_the_message_says_what_to_install(monkeypatch):
     monkeypatch.setattr(appearance, "find_spec", lambda name: None)
     with pytest.raises(UserError, match=r"\[appearance\]"):
@@ -97,3 +107,12 @@ def test_appearance_labels_what_motion_cannot_with_the_real_network(tmp_path):
     said = workspace.command("predict", "results/clips-csv/model.npz", *still, "--timeline", "--format", "json")
     for colour, record in zip(colours, json.loads(said), strict=True):
         assert max(record["probabilities"], key=record["probabilities"].get) == colour
+
+    from transformers import AutoImageProcessor, AutoModel
+
+    for part in AutoImageProcessor, AutoModel:
+        part.from_pretrained("facebook/dinov2-small").save_pretrained(tmp_path / "moved")
+    predict = "predict", "results/clips-csv/model.npz", still[0], "--appearance-model", "moved"
+    assert f"{still[0]},red," in workspace.command(*predict)
+    AutoModel.from_config(AutoModel.from_pretrained(tmp_path / "moved").config).save_pretrained(tmp_path / "moved")
+    assert "moved is not the network" in workspace.command(*predict, fails=True)

@@ -67,7 +67,7 @@ checkpoint list_clips:
 
 
 checkpoint check_disk:
-    """Refuse at the start a run that will not fit."""
+    """Refuse at the start a run that will not fit, and fetch the image network if there is one."""
     input:
         DISK.inputs,
     output:

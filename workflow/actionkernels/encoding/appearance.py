@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from actionkernels.video.reading import frames_at
 
 FRAMES_AT_ONCE = 8
 LONGEST_SHORT_SIDE = 512  # image networks shrink frames below this anyway
+PROBE = "appearance/probe"  # the name under which caches and models keep `Embedder.probe`
 
 
 def require_extra() -> None:
@@ -43,6 +45,16 @@ class Embedder:
         except (OSError, ValueError) as error:
             raise UserError(f"the appearance model {model} cannot be loaded: {error}") from None
         self._network = getattr(network, "vision_model", network).float().to(self._device).eval()
+
+    @cached_property
+    def probe(self) -> np.ndarray:
+        """The embedding of a fixed picture. It tells one network from another, which a name or a folder does not."""
+        rows, columns = np.mgrid[:224, :224]
+        return self([np.dstack([rows, rows ^ columns, rows * columns // 224]).astype(np.uint8)])[0]
+
+    def gave(self, probe: np.ndarray) -> bool:
+        """Within the rounding of other hardware and libraries."""
+        return probe.shape == self.probe.shape and bool(probe @ self.probe > 0.995)
 
     def __call__(self, frames: Sequence[np.ndarray]) -> np.ndarray:
         """(frames, d) unit vectors from BGR frames."""

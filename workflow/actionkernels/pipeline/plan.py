@@ -99,7 +99,8 @@ class Plan:
 
     def disk_job(self) -> Job:
         estimates = {name: self.dataset(name).estimate() for name in self.dataset_names}
-        return Job("check_disk", {"estimates": estimates, "appearance": self.config.uses_appearance})
+        network = self.config.appearance.model if self.config.uses_appearance else None
+        return Job("check_disk", {"estimates": estimates, "network": network})
 
     def demo_job(self) -> Job:
         return Job("render_demo", {**self.config.demo.model_dump(exclude={"descriptors"}), "seed": self.config.seed})

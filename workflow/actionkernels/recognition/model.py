@@ -1,7 +1,8 @@
 """A trained recogniser, and its file.
 
 Format 1 is a NumPy .npz without pickles. `model` is JSON with the version and every field that is not an array;
-`vocabulary/...` are the channels' arrays; `HEAD/biases` and `HEAD/weights/VIEW` are each head's.
+`vocabulary/...` are the channels' arrays, and may include the image network's probe; `HEAD/biases` and
+`HEAD/weights/VIEW` are each head's.
 """
 
 import json

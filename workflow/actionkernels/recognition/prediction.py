@@ -9,13 +9,14 @@ import numpy as np
 
 from actionkernels.datasets.own import FEWEST_FRAMES, too_short
 from actionkernels.datasets.recordings import content_of, examine
-from actionkernels.encoding.appearance import Embedder, embed_interval
-from actionkernels.errors import FileError
+from actionkernels.encoding.appearance import PROBE, Embedder, embed_interval
+from actionkernels.errors import FileError, UserError
 from actionkernels.recognition.best_study import MotionEncoder, appearance_views
 from actionkernels.recognition.model import Model, Prediction
 from actionkernels.recognition.studies import MIRRORED_ORDERED, MIRRORED_ORDERLESS
 from actionkernels.trajectories.descriptors import Descriptors, join
 from actionkernels.trajectories.importing import from_file
+from actionkernels.video.names import NO_RATE, lacks_rate
 from actionkernels.video.reading import read_frames
 
 UNCERTAIN = "uncertain"
@@ -44,6 +45,11 @@ class Predictor:
         self._encoder = MotionEncoder(model.vocabulary, mirrors)
         name = model.inputs.appearance_model
         self._embedder = Embedder(appearance_model or name, threads) if name else None
+        if self._embedder and PROBE in model.vocabulary and not self._embedder.gave(model.vocabulary[PROBE]):
+            raise UserError(
+                f"{appearance_model or name} is not the network that this model was trained with. "
+                "Give that one's folder as --appearance-model, or train again"
+            )
 
     def label(self, path: Path) -> Prediction:
         """One prediction for the whole recording."""
@@ -54,6 +60,8 @@ class Predictor:
         """One interval for each sliding window: the stretch that lies nearer to its middle than to any other's."""
         source, size = self._open(path), self.model.inputs.window_frames
         rate, frames = source.frame_rate, source.frames
+        if lacks_rate(path):
+            raise FileError(path, NO_RATE)
         if not rate:
             raise FileError(
                 path, "a timeline needs a frame rate, and the model was trained without `frames.frame_rate`"

@@ -22,12 +22,12 @@ def list_clips(dataset: str, source: str | None, options: dict) -> None:
     list_dataset(dataset, source, options).save(layout.at(layout.CLIPS, dataset=dataset))
 
 
-def check_disk(estimates: dict[str, dict[str, float]], appearance: bool) -> None:
+def check_disk(estimates: dict[str, dict[str, float]], network: str | None) -> None:
     from actionkernels.pipeline.estimates import describe, require_disk
 
-    if appearance:  # better now than after extraction
-        from actionkernels.encoding.appearance import require_extra
-
-        require_extra()
     require_disk(sum(estimate["disk_bytes"] for estimate in estimates.values()), list(estimates))
+    if network:  # a wrong name shows before extraction, and the download happens on the submitting host
+        from actionkernels.encoding.appearance import Embedder
+
+        Embedder(network)
     write_text(Path(layout.ESTIMATE), "".join(f"{name}: {describe(each)}\n" for name, each in estimates.items()))

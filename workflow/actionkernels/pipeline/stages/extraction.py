@@ -70,6 +70,8 @@ def index_trajectories(dataset: str, extractor: str, shards: list[int], stop_if_
             rows, frames = open_store(Path(store)).extent(clip.start, clip.end)
         except DamagedStore as error:
             raise discard(Path(store), error.cause) from None
+        if clip.start and not frames and table.content == "trajectories":  # text tells its length only once it is read
+            raise FileError(table.location(recording), f"the interval from {clip.start:g} s starts past its end")
         entries.append(
             {"problem": "", "rows": rows, "frames": frames, "store": store, "start": clip.start, "end": clip.end}
         )

@@ -1,10 +1,11 @@
 import numpy as np
 
 from actionkernels.datasets.table import ClipTable
+from actionkernels.encoding.appearance import PROBE
 from actionkernels.evaluation.folds import Split
 from actionkernels.evaluation.outcome import label_matrix
 from actionkernels.pipeline import costs, layout
-from actionkernels.pipeline.arrays import read_arrays
+from actionkernels.pipeline.arrays import read_arrays, read_by_clip
 from actionkernels.pipeline.stages.evaluation import read_recipe
 from actionkernels.pipeline.stages.grams import packed_parts
 from actionkernels.pipeline.stages.outcomes import read_outcome
@@ -25,7 +26,7 @@ def train_model(
         held_out[method][outcome.tested] = decisions
     actions = clips.readable & [clip.labels != [table.background] for clip in table.clips]
     window = max(round(np.median(clips.frames[actions])), 1)
-    training.train_model(
+    model = training.train_model(
         read_recipe(table, clips, grams, penalty, place),
         Split(labels, np.flatnonzero(clips.readable), np.empty(0, int)),
         lambda view: map(np.concatenate, zip(*packed_parts(view, shards[view], place), strict=True)),
@@ -34,4 +35,7 @@ def train_model(
         table.classes,
         Inputs(table.content, extractor, costs.width(table), window, **inputs),
         table.background,
-    ).save(layout.at(layout.MODEL, **place))
+    )
+    if model.inputs.appearance_model:
+        model.vocabulary[PROBE] = next(read_by_clip([layout.at(layout.APPEARANCE, **place, shard=0)], PROBE))
+    model.save(layout.at(layout.MODEL, **place))
