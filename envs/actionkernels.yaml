@@ -4,7 +4,7 @@ channels:
 dependencies:
   - python>=3.11
   - certifi
-  - filelock>=3.16
+  - filelock>=3.30
   - jinja2>=3.1
   - matplotlib-base>=3.10
   - numba>=0.68,<0.70

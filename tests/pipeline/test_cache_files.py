@@ -15,6 +15,7 @@ from actionkernels.imports import PACKAGE, imported_files
 from actionkernels.pipeline import runs
 from actionkernels.pipeline.arrays import open_arrays, read_arrays, write_arrays
 from actionkernels.pipeline.digests import STAGE_CODE, stage_files
+from actionkernels.pipeline.jobs import Job
 
 
 def with_one_bit_changed(content, places):
@@ -87,6 +88,17 @@ def test_the_stores_key_covers_decoding_and_tracking_and_no_later_stage():
     files = stage_files("extract")
     assert {"video/sources.py", "trajectories/vectors.py", "trajectories/store.py"} <= set(files)
     assert {Path(file).parts[0] for file in files} <= {"video", "trajectories", "pipeline", "compiling.py"}
+
+
+def test_a_job_does_not_run_other_code_than_its_run_began_with(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    job = Job("render_demo", {"groups": 1, "clips": 1, "classes": 2})
+    command = [sys.executable, "-m", "actionkernels.pipeline", "render_demo", "1", job.command_argument()]
+    monkeypatch.setattr(runs, "code_digest", lambda stage: "of an earlier version")
+    runs.take_charge({})
+    assert "upgraded or edited" in subprocess.run(command, env=os.environ, capture_output=True, text=True).stderr
+    assert not Path("results").exists()
 
 
 def test_a_job_stops_when_a_later_run_takes_over(tmp_path, monkeypatch):

@@ -45,7 +45,11 @@ def test_different_folders_never_share_a_name(tmp_path):
 def test_a_path_joins_the_users_own_config_flag():
     arguments = snakemake_arguments(workflow_folder(), ["my: clips", "--config", "seed=1", "-c", "3"])
     assert arguments[2:] == ["--config", 'clips="./my: clips"', "seed=1", "-c", "3"]
-    assert snakemake_arguments(workflow_folder(), ["tables"])[2:] == ["--cores", "all", "tables"]
+
+
+@pytest.mark.parametrize("target", ["tables", "results/scores.csv", "results/tables/", "results/clips/model.npz"])
+def test_a_target_is_not_taken_for_clips(target):
+    assert snakemake_arguments(workflow_folder(), [target])[2:] == ["--cores", "all", target]
 
 
 def test_a_run_that_cannot_fit_is_refused():

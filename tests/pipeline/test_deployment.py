@@ -1,6 +1,7 @@
 """Profiles, the conda environment and the test Slurm, as far as they can be checked without a cluster."""
 
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -71,6 +72,13 @@ def test_a_job_left_in_the_queue_by_an_earlier_run_does_not_start(tmp_path, monk
     monkeypatch.setattr(os, "environ", earlier)
     with pytest.raises(UserError, match=runs.REPLACED):
         startup.join_run()
+
+
+def test_a_local_run_keeps_to_the_machines_memory_unless_told_otherwise(tmp_path):
+    workspace = Workspace(tmp_path, demo={"classes": 2})
+    for flags, limit in ([], startup.machine_megabytes()), (["--resources", "mem_mb=900"], 900):
+        said = workspace.command("run", "download", "--forcerun", "list_clips", *flags)
+        assert re.search(rf"Provided resources: mem_mb=\D*{limit}\b", said)
 
 
 def test_a_second_run_in_one_folder_is_refused(tmp_path):

@@ -1,6 +1,8 @@
 """The errors that users see without a traceback."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 
 
@@ -18,6 +20,17 @@ class FileError(UserError):
 
     def __str__(self) -> str:
         return f"{self.path}: {self.cause}"
+
+
+@contextmanager
+def blaming(path: str | PathLike[str]) -> Iterator[None]:
+    """Name the file in errors from code that sees only its content."""
+    try:
+        yield
+    except FileError:
+        raise
+    except UserError as error:
+        raise FileError(path, str(error)) from None
 
 
 def without_password(url: str) -> str:

@@ -5,17 +5,23 @@ import sys
 from snakemake.exceptions import IncompleteCheckpointException
 from snakemake.settings.types import DeploymentMethod
 
+from actionkernels.datasets.table import STUDIES
 from actionkernels.errors import UserError
 from actionkernels.pipeline import layout, startup
 from actionkernels.pipeline.config import NAME_PATTERN
 from actionkernels.pipeline.jobs import Job
 from actionkernels.pipeline.recovery import BEGAN
+from actionkernels.trajectories.settings import METHODS
 
 try:
     plan = startup.begin_run(config) if workflow.is_main_process else startup.join_run()
     shell.prefix(startup.shell_prefix(DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method))
 except (UserError, OSError) as error:
     sys.exit(f"Error: {error}")
+
+# Snakemake limits a local run by its cores alone, and a large job on each of them would exhaust the memory.
+if workflow.is_main_process and workflow.nodes is None and "mem_mb" not in workflow.global_resources:
+    workflow.register_resource("mem_mb", startup.machine_megabytes())
 
 
 onstart:
@@ -33,8 +39,8 @@ def stage(rule, redirection="> {log:q} 2>&1"):
 
 wildcard_constraints:
     dataset=NAME_PATTERN,
-    extractor="idt|dt|fast|imported",
-    study="sequence_kernels|pooling|best",
+    extractor="|".join([*METHODS, "imported"]),
+    study="|".join(STUDIES),
     scope=r"all|fold\d+",
     shard=r"\d+",
     batch=r"\d+",

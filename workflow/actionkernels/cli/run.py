@@ -3,20 +3,31 @@
 import json
 import os
 import sys
+from fnmatch import fnmatch
 from itertools import pairwise
 from pathlib import Path
 
 import click
+
+from actionkernels.pipeline import layout
 
 TARGETS = ("all", "download", "trajectories", "grams", "tables", "figures")
 _SHIPPED = {"--profile": "profiles/{}", "--configfile": "configs/{}.yaml"}
 _SETS_CORES = ("-c", "--cores", "-j", "--jobs", "--profile")
 
 
+def _names_clips(argument: str) -> bool:
+    if argument in TARGETS:
+        return Path(argument).exists()
+    outputs = layout.SCORES, layout.TABLES, layout.FIGURES, layout.REPORT, layout.PREDICTIONS, layout.MODEL
+    is_output = any(fnmatch(str(Path(argument)), output.format(dataset="*")) for output in outputs)
+    return not argument.startswith("-") and not is_output
+
+
 def snakemake_arguments(workflow: Path, arguments: list[str]) -> list[str]:
-    """A first argument that is neither a flag nor a target is a folder or sheet of the user's own clips."""
+    """A first argument that is no flag, target or final output is a folder or sheet of the user's own clips."""
     arguments = [part for flag in arguments for part in flag.split("=", flag.startswith("--profile="))]
-    if arguments and not arguments[0].startswith("-") and (arguments[0] not in TARGETS or Path(arguments[0]).exists()):
+    if arguments and _names_clips(arguments[0]):
         clips = f"clips={json.dumps(os.path.join(os.curdir, arguments.pop(0)), ensure_ascii=False)}"  # noqa: PTH118
         # Snakemake keeps only the last --config, so ours joins the user's.
         theirs = [place for place, flag in enumerate(arguments) if flag in ("--config", "-C")]
@@ -41,9 +52,8 @@ def run(arguments: tuple[str, ...]) -> None:
     trained. Without PATH, ./config.yaml names the datasets and studies, and by default the demo runs.
     Other arguments go to Snakemake, such as --cores 4, --dry-run or --profile slurm.
     """
-    from actionkernels.pipeline.layout import workflow_folder
-
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *snakemake_arguments(workflow_folder(), [*arguments])])
+    flags = snakemake_arguments(layout.workflow_folder(), [*arguments])
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *flags])
 
 
 @click.command()

@@ -8,7 +8,7 @@ from importlib import import_module
 from inspect import signature
 
 from actionkernels.errors import UserError
-from actionkernels.pipeline.runs import exit_when_replaced
+from actionkernels.pipeline.runs import exit_when_replaced, require_code_at_start
 
 MODULES = {
     "clips": ("fetch_dataset", "render_demo", "list_clips", "check_disk"),
@@ -31,8 +31,10 @@ def main(rule: str, threads: str, arguments: str) -> None:
     (module,) = (module for module, rules in MODULES.items() if rule in rules)
     stage = getattr(import_module(f"actionkernels.pipeline.stages.{module}"), rule)
     cores = {"threads": int(threads)} if "threads" in signature(stage).parameters else {}
+    settings = json.loads(arguments)
     try:
-        stage(**json.loads(arguments), **cores)
+        require_code_at_start(settings.pop("code"))
+        stage(**settings, **cores)
     except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")
     # Snakemake's benchmark files sample a job every 30 s, so they can miss its end.

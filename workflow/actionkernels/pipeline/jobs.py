@@ -28,7 +28,7 @@ class Job:
     threads: int = 1
 
     def command_argument(self) -> str:
-        return json.dumps(self.arguments, separators=(",", ":"))
+        return json.dumps({"code": self.code, **self.arguments}, separators=(",", ":"))
 
     def key(self) -> str:
         return digest(code_digest(self.code), self.depends_on)

@@ -9,7 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from actionkernels.errors import UserError
 from actionkernels.files import write_text
+from actionkernels.pipeline.digests import STAGE_CODE, code_digest
 
 FOLDER = Path(".snakemake/actionkernels")
 POLL_SECONDS = 1.0
@@ -17,6 +19,7 @@ REPLACED = "a later run has taken over this folder"
 
 _ID = FOLDER / "run"
 _SETTINGS = FOLDER / "settings.json"
+_CODE = FOLDER / "code.json"
 _VARIABLE = "ACTIONKERNELS_RUN"
 
 
@@ -24,11 +27,18 @@ def take_charge(settings: dict[str, Any]) -> None:
     os.environ[_VARIABLE] = os.urandom(8).hex()
     write_text(_ID, os.environ[_VARIABLE])
     write_text(_SETTINGS, json.dumps(settings))
+    write_text(_CODE, json.dumps({stage: code_digest(stage) for stage in STAGE_CODE}))
 
 
 def settings_at_start() -> dict[str, Any]:
     """A cluster job parses the Snakefile again, by when config.yaml may have been edited."""
     return json.loads(_SETTINGS.read_bytes())
+
+
+def require_code_at_start(stage: str) -> None:
+    """Otherwise the new code's output would be recorded as the old code's."""
+    if json.loads(_CODE.read_bytes())[stage] != code_digest(stage):
+        raise UserError("actionkernels was upgraded or edited after this run began; run the same command again")
 
 
 def is_replaced() -> bool:

@@ -43,6 +43,10 @@ def join_run() -> Plan:
     return Plan(parse_config(runs.settings_at_start()))
 
 
+def machine_megabytes() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
+
+
 def shell_prefix(uses_conda: bool) -> str:
     """Makes `python -m actionkernels...` work in a job. Snakemake keeps no record of a prefix, so the paths in it can
     change without anything being rerun.

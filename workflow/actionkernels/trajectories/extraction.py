@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from actionkernels.errors import FileError, UserError
+from actionkernels.errors import FileError, UserError, blaming
 from actionkernels.trajectories.boxes import read_boxes
 from actionkernels.trajectories.settings import TrackSettings
 from actionkernels.trajectories.tracking import set_time_position, track
@@ -100,16 +100,12 @@ class Clip:
         if self.boxes and settings.method == "dt":
             raise UserError("boxes serve the estimate of the camera's motion, which the method dt does not make")
         frames = 0
-        try:
+        with blaming(self.video):
             for rows in track(self.frames(), settings, threads, self._frame_boxes(), on_paths):
                 rows[:, 0] += self.start_frame
                 frames += 1
                 yield rows
                 del rows  # before the next frame's are made
-        except FileError:
-            raise
-        except UserError as error:
-            raise FileError(self.video, str(error)) from error
         if frames <= settings.length:
             part = f" from frame {self.start_frame}" if self.start_frame else ""
             part += "" if self.end_frame is None else f" up to frame {self.end_frame}"

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from actionkernels.errors import FileError, UserError
+from actionkernels.errors import FileError, blaming
 from actionkernels.trajectories.descriptors import (
     Descriptors,
     byte_scale,
@@ -49,16 +49,12 @@ def from_video(
     from actionkernels.trajectories.tracking import track  # slow to import, and not needed for features
     from actionkernels.video.reading import read_frames
 
-    try:
+    with blaming(path):
         for frame, rows in enumerate(track(read_frames(path, max_short_side, frame_rate), settings, threads)):
             if max_per_frame and len(rows) > max_per_frame:
                 kept = np.random.default_rng([seed, frame]).choice(len(rows), max_per_frame, replace=False)
                 rows = rows[np.sort(kept)]
             yield _piece(rows, np.array([0, len(rows)]), settings)
-    except FileError:
-        raise
-    except UserError as error:
-        raise FileError(path, str(error)) from None
 
 
 def from_text(path: Path, settings: TrackSettings) -> Iterator[Descriptors]:

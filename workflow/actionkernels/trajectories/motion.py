@@ -19,7 +19,8 @@ INLIER_DISTANCE = 1.0  # full-size pixels between a background corner and where 
 # `fast` refines each flow once, and works at half size where that leaves enough to see.
 LEAST_SIDE_TO_HALVE = 200
 LEAST_PATCH_TO_HALVE = 16
-HALVED_FLOW = FlowSettings(passes=1, expansion_sigma=0.9, window_sigma=1.0)  # the usual widths would blur limbs away
+FAST_FLOW = FlowSettings(passes=1)
+HALVED_FLOW = FAST_FLOW._replace(expansion_sigma=0.9, window_sigma=1.0)  # the usual widths would blur limbs away
 
 
 class Frame(NamedTuple):
@@ -50,9 +51,8 @@ class MotionEstimator:
         self.zoom = zoom = 2 if halve and settings.method == "fast" else 1
         self.settings = replace(settings, patch=settings.patch // zoom, stride=math.ceil(settings.stride / zoom))
         self.levels = pyramid_levels(height // zoom, width // zoom, self.settings.patch, settings.levels)
-        self._pyramid = FlowPyramid(
-            self.levels, HALVED_FLOW if zoom > 1 else FlowSettings(1 if settings.method == "fast" else 2)
-        )
+        flow = FAST_FLOW if settings.method == "fast" else FlowSettings()
+        self._pyramid = FlowPyramid(self.levels, HALVED_FLOW if zoom > 1 else flow)
 
     def prepare(self, frame: np.ndarray) -> Frame:
         if self.zoom > 1:
