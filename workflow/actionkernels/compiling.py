@@ -49,7 +49,7 @@ class _Cache(FunctionCache):
             return self._load_overload(sig, target_context)
 
 
-_compiler = partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True)
+_compiler: Any = partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True)
 
 
 def compiled(function: Callable[..., Any], fastmath: bool = False) -> Any:

@@ -18,6 +18,8 @@ TUNING_FITS = 55  # of SVMs a class, over all candidates and inner folds
 
 
 class BestPlan(StudyPlan):
+    _fisher_vectors = 10
+
     @property
     def _has_appearance(self) -> bool:
         if self.config.appearance.enabled and self.table.content != "video":

@@ -13,8 +13,7 @@ SECONDS_PER_MULTIPLY_ADD = 3e-11  # in a matrix product
 SECONDS_PER_EMBEDDING = 0.18
 SECONDS_PER_SVM = 2e-3
 SECONDS_PER_SVM_PAIR = 2e-9  # for each pair of training clips
-FISHER_VECTORS_PER_CLIP = {"sequence_kernels": 21, "pooling": 0, "best": 10}  # of 2 K d values
-FISHER_OCCUPANCY = 0.7  # the share of their blocks that is not zero
+FISHER_OCCUPANCY = 0.7  # the share of a Fisher vector's blocks that is not zero
 UNKNOWN_FRAME_RATE = 25
 
 

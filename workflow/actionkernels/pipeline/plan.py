@@ -13,8 +13,11 @@ from actionkernels.pipeline.best_plan import BestPlan
 from actionkernels.pipeline.config import Config
 from actionkernels.pipeline.extraction_plan import ExtractionPlan
 from actionkernels.pipeline.jobs import Job
+from actionkernels.pipeline.paper_plans import PoolingPlan, SequencePlan
 from actionkernels.pipeline.study_plan import StudyPlan
 from actionkernels.recognition.studies import EXTRACTORS
+
+STUDY_PLANS: dict[str, type[StudyPlan]] = {"sequence_kernels": SequencePlan, "pooling": PoolingPlan, "best": BestPlan}
 
 
 @dataclass(frozen=True)
@@ -36,9 +39,7 @@ class DatasetPlan:
     @cached_property
     def studies(self) -> dict[str, StudyPlan]:
         return {
-            study: (BestPlan if study == "best" else StudyPlan)(
-                self.config, self.table, study, self.extractions[self.extractor(study)]
-            )
+            study: STUDY_PLANS[study](self.config, self.table, study, self.extractions[self.extractor(study)])
             for study in self.config.studies
         }
 

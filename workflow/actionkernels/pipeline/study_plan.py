@@ -1,17 +1,17 @@
 """The jobs of one study on one dataset. Small work is batched and large work is split; neither changes a score."""
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from actionkernels.datasets.table import ClipTable, Protocol
 from actionkernels.pipeline import costs, layout
 from actionkernels.pipeline.config import Config
 from actionkernels.pipeline.extraction_plan import ExtractionPlan
 from actionkernels.pipeline.jobs import Job, divide
-from actionkernels.recognition import studies
 from actionkernels.recognition.studies import JOINT_RULES, Kernel, Method
 
 JOB_SECONDS = 120  # long enough to be worth starting, and short enough to spread over a cluster
@@ -22,11 +22,41 @@ PACKED_JOBS = 4
 
 
 @dataclass(frozen=True)
-class StudyPlan:
+class StudyPlan(ABC):
+    """Each study has a subclass, which lists its methods and sizes its encodings."""
+
     config: Config
     table: ClipTable
     study: str
     extraction: ExtractionPlan
+
+    _fisher_vectors: ClassVar[int] = 0  # of 2 K d values, that a clip's packed encodings hold
+
+    @property
+    @abstractmethod
+    def methods(self) -> list[Method]: ...
+
+    @property
+    @abstractmethod
+    def _multiply_adds(self) -> int:
+        """To assign one descriptor to its words."""
+
+    @property
+    def _encoding_settings(self) -> dict[str, Any]:
+        return {}
+
+    @property
+    def _encoding_bytes(self) -> float:
+        """Of an average clip's encodings that are not packed."""
+        return 0
+
+    @property
+    def _default_scope(self) -> str:
+        return "per_fold"
+
+    @property
+    def _occupancy_files(self) -> list[Path]:
+        return []
 
     @property
     def protocol(self) -> Protocol:
@@ -34,8 +64,7 @@ class StudyPlan:
 
     @cached_property
     def vocabulary_scope(self) -> str:
-        is_papers_protocol = self.study != "best" and self.table.origin != "own" and not self.protocol.is_given_split
-        return self.config.vocabulary.scope or ("shared" if is_papers_protocol else "per_fold")
+        return self.config.vocabulary.scope or self._default_scope
 
     @cached_property
     def folds_by_scope(self) -> dict[str, list[int]]:
@@ -43,12 +72,6 @@ class StudyPlan:
         if self.vocabulary_scope == "shared":
             return {layout.SHARED: folds}
         return {layout.scope_of(fold): [fold] for fold in folds}
-
-    @cached_property
-    def methods(self) -> list[Method]:
-        if self.study == "sequence_kernels":
-            return studies.sequence_kernel_methods(self.config.time_weights.model_dump())
-        return studies.pooling_methods(self.config.pooling.words, self.config.pooling.shells)
 
     @property
     def _scopes(self) -> list[str]:
@@ -62,16 +85,6 @@ class StudyPlan:
         return self._words
 
     @cached_property
-    def _encoding_settings(self) -> dict[str, Any]:
-        config = self.config
-        if self.study == "pooling":
-            return config.pooling.model_dump(exclude={"words"})
-        if self.study == "best":
-            return {}
-        time = {"window": config.windows.frames, "stride": config.windows.stride}
-        return time | {"time": config.time_weights.model_dump(), "candidates": config.sequence_kernels.candidates}
-
-    @cached_property
     def _rows(self) -> list[float]:
         """An estimate for each clip."""
         table, rows = self.table, self.extraction.rows
@@ -83,29 +96,13 @@ class StudyPlan:
         return costs.width(self.table)
 
     @property
-    def _multiply_adds(self) -> int:
-        """To assign one descriptor to its words: a mixture costs twice what a codebook does."""
-        return (sum(self._words) if self.study == "pooling" else 3 * self._words) * self._width
-
-    @property
     def _row_seconds(self) -> float:
         return self._multiply_adds * costs.SECONDS_PER_MULTIPLY_ADD + 1e-6
 
     @property
     def _packed_bytes(self) -> float:
         """Of one clip."""
-        vectors = costs.FISHER_VECTORS_PER_CLIP[self.study]
-        return vectors and vectors * 2 * self._words * self._width * costs.FISHER_OCCUPANCY
-
-    @cached_property
-    def _encoding_bytes(self) -> float:
-        """Of an average clip."""
-        if self.study == "pooling":
-            return 4 * sum(self._words) * (2 + sum(3 * shells + 1 for shells in self.config.pooling.shells))
-        if self.study == "best":
-            return 0
-        candidates = 6 * self.config.sequence_kernels.candidates * sum(self._rows) / len(self._rows)
-        return candidates + 4 * self._words * (self._width + 60)
+        return self._fisher_vectors and self._fisher_vectors * 2 * self._words * self._width * costs.FISHER_OCCUPANCY
 
     def _place(self, scope: str) -> dict[str, str]:
         return {"dataset": self.table.name, "study": self.study, "scope": scope}
@@ -185,12 +182,7 @@ class StudyPlan:
         )
 
     def _fold_seconds(self, methods: list[Method]) -> float:
-        seconds = len(methods) * costs.svm_seconds(self.table)
-        if methods[0].rule == "slpsk":
-            per_row = 5e-7 + self._width * (len(self.table.classes) + 8) * costs.SECONDS_PER_MULTIPLY_ADD
-            seconds += sum(self._rows) * self.config.sequence_kernels.candidates * per_row
-            seconds += len(self.table.classes) * (0.1 + 2.5e-4 * len(self.table.clips)) * (self._words / 256) ** 2
-        return seconds * (3 if self.protocol.validation else 1)
+        return len(methods) * costs.svm_seconds(self.table) * (3 if self.protocol.validation else 1)
 
     def evaluation_batches(self, scope: str) -> list[tuple[list[Method], list[int]]]:
         folds = self.folds_by_scope.get(scope, [])
@@ -223,30 +215,26 @@ class StudyPlan:
         return clips, self.protocol.folds, self.protocol.validation
 
     def evaluate_job(self, scope: str, batch: int) -> Job:
-        methods, folds = self.evaluation_batches(scope)[batch]
+        return self._evaluate_job(scope, batch, *self.evaluation_batches(scope)[batch])
+
+    def _evaluate_job(self, scope: str, batch: int, methods: list[Method], folds: list[int]) -> Job:
         grams, clips = self._grams(methods), len(self.table.clips)
         listed = [{"id": each.id, "rule": each.rule, "kernels": [k.id for k in each.kernels]} for each in methods]
         arguments = {**self._source(scope), "batch": batch, "methods": listed, "folds": folds, "grams": grams}
         inputs = [self.extraction.index, *self._gram_files(grams, scope)]
         data_bytes = (16.0 + 8 * max(len(method.kernels) for method in methods)) * clips**2
-        if methods[0].rule == "slpsk":
-            arguments["slpsk"] = {"shards": len(self._shards), "relevance": self.config.sequence_kernels.relevance}
-            inputs += [layout.at(layout.VOCABULARY, **self._place(scope)), *self._shard_files(layout.ENCODINGS, scope)]
-            per_class = studies.slpsk_bytes(self._words, clips)
-            data_bytes = min(per_class * len(self.table.classes), studies.SLPSK_BYTES) + 6 * per_class + SHARD_BYTES
         arguments["penalty"] = self.config.svm.C
         return Job("evaluate", arguments, inputs, self._labelling, len(folds) * self._fold_seconds(methods), data_bytes)
 
     @cached_property
     def outcome_job(self) -> Job:
         batches = {scope: len(self.evaluation_batches(scope)) for scope in self.folds_by_scope}
-        first_scope = next(iter(batches))
         inputs = [
             layout.at(layout.DECISIONS, **self._place(scope), batch=batch)
             for scope, count in batches.items()
             for batch in range(count)
         ]
-        occupancy = self._shard_files(layout.ENCODINGS, first_scope) if self.study == "pooling" else []
+        occupancy = self._occupancy_files
         arguments = {"dataset": self.table.name, "study": self.study, "extractor": self.extraction.extractor}
         arguments |= {"vocabulary_scope": self.vocabulary_scope}
         work = {"batches": batches, "methods": [method.id for method in self.methods], "shards": len(occupancy)}
