@@ -9,6 +9,10 @@ from actionkernels.evaluation import metrics
 SEEDS = st.integers(0, 10_000)
 
 
+def class_mean_accuracy(truth, decisions):
+    return metrics.sampled_class_mean_accuracy(truth, decisions, metrics.Samples.once(len(truth))).item()
+
+
 def single_label(seed, clips=60, classes=4):
     random = np.random.default_rng(seed)
     labels = random.permutation(np.arange(clips) % classes + (np.arange(clips) < 7)) % classes
@@ -24,7 +28,7 @@ def test_single_label_scores_equal_scikit_learns(seed):
     truth, decisions, labels, predicted = single_label(seed)
     precision, recall, _, _ = oracle.precision_recall_fscore_support(labels, predicted, labels=range(4))
     assert metrics.accuracy(truth, decisions) == pytest.approx(oracle.accuracy_score(labels, predicted))
-    assert metrics.class_mean_accuracy(truth, decisions) == pytest.approx(recall.mean())
+    assert class_mean_accuracy(truth, decisions) == pytest.approx(recall.mean())
     ours = metrics.precision_and_recall(truth, metrics.predicted_labels(decisions, multilabel=False))
     np.testing.assert_allclose(ours, [precision, recall])
     np.testing.assert_equal(metrics.confusion_counts(truth, decisions), oracle.confusion_matrix(labels, predicted)[:4])
@@ -57,7 +61,7 @@ def test_a_reweighting_scores_like_repeating_the_clips(name, seed):
 def test_a_class_without_test_clips_is_left_out_of_the_means():
     truth = np.array([[1, 0, 0], [0, 1, 0], [0, 1, 0]], bool)
     decisions = np.array([[3.0, 0, 0], [0, 2, 0], [0, 1, 5]])
-    assert metrics.class_mean_accuracy(truth, decisions) == 0.75
+    assert class_mean_accuracy(truth, decisions) == 0.75
     assert metrics.mean_average_precision(truth, decisions) == 1
 
 

@@ -87,8 +87,7 @@ def test_confusion_labels_fit_the_figure_and_do_not_overlap(classes):
     assert all(box.count_overlaps(boxes) == 1 for box in boxes)
 
 
-@pytest.mark.parametrize(("setting", "name"), [({"style": "glossy"}, "glossy"), ({"formats": ["docx"]}, "docx")])
-def test_a_wrong_style_or_format_is_named(tmp_path, setting, name):
-    with pytest.raises(UserError, match=name):
-        write_figures([made_up_outcome(made_up_table())], tmp_path, **setting)
+def test_a_wrong_style_is_named(tmp_path):
+    with pytest.raises(UserError, match="glossy"):
+        write_figures([made_up_outcome(made_up_table())], tmp_path, style="glossy")
     assert not list(tmp_path.iterdir())

@@ -91,10 +91,6 @@ def accuracy(truth: np.ndarray, decisions: np.ndarray) -> float:
     return sampled_accuracy(truth, decisions, Samples.once(len(truth))).item()
 
 
-def class_mean_accuracy(truth: np.ndarray, decisions: np.ndarray) -> float:
-    return sampled_class_mean_accuracy(truth, decisions, Samples.once(len(truth))).item()
-
-
 def mean_average_precision(truth: np.ndarray, decisions: np.ndarray) -> float:
     return sampled_mean_average_precision(truth, decisions, Samples.once(len(truth))).item()
 

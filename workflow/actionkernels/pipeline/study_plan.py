@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 from actionkernels.datasets.table import ClipTable, Protocol
 from actionkernels.pipeline import costs, layout
 from actionkernels.pipeline.config import Config
+from actionkernels.pipeline.digests import digest
 from actionkernels.pipeline.extraction_plan import ExtractionPlan
 from actionkernels.pipeline.jobs import Job, divide
 from actionkernels.recognition.studies import JOINT_RULES, Kernel, Method
@@ -210,9 +211,9 @@ class StudyPlan(ABC):
         return [layout.at(layout.GRAMS, **self._place(scope), batch=batch) for batch in batches]
 
     @cached_property
-    def _labelling(self) -> tuple:
+    def _labelling(self) -> str:
         clips = [(clip.labels, clip.group) for clip in self.table.clips]
-        return clips, self.protocol.folds, self.protocol.validation
+        return digest(clips, self.protocol.folds, self.protocol.validation)
 
     def evaluate_job(self, scope: str, batch: int) -> Job:
         return self._evaluate_job(scope, batch, *self.evaluation_batches(scope)[batch])

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from actionkernels.errors import UserError
 from actionkernels.evaluation.outcome import Outcome
 from actionkernels.evaluation.scorecard import Scorecard
 from actionkernels.files import atomic_path
 from actionkernels.report import class_plots, score_plots
-from actionkernels.report.drawing import FORMATS, figure_bytes, figure_style
+from actionkernels.report.drawing import figure_bytes, figure_style
 
 _COMPARISONS = {"sequence_kernels": score_plots.kernel_comparison, "pooling": score_plots.pooling_comparison}
 
@@ -44,9 +43,6 @@ def write_figures(
     outcomes: Sequence[Outcome], folder: Path, style: str | Path = "default", formats: Sequence[str] = ("png", "pdf")
 ) -> list[Path]:
     """Draw every figure in a matplotlib style, given by name or as a file, and return the paths."""
-    for file_format in formats:
-        if file_format not in FORMATS:
-            raise UserError(f"The figure format '{file_format}' is not one of: {', '.join(FORMATS)}")
     written = []
     for outcome in outcomes:
         for plot in plots_of(Scorecard(outcome)):
