@@ -27,6 +27,11 @@ if workflow.is_main_process and workflow.nodes is None and "mem_mb" not in workf
 onstart:
     if workflow.is_main_process:
         startup.require_charge()
+    # Under a limit on the rate of jobs, each one that ends leaves a timer that replans all waiting jobs every second.
+    # The default limit is one that no run reaches; a user's lower one stands.
+    limiter = workflow.scheduler.job_rate_limiter
+    if limiter and limiter.max_jobs / limiter.timespan >= 100:
+        workflow.scheduler.job_rate_limiter = None
 
 
 ENVIRONMENT = str(Path(workflow.basedir, "envs", "actionkernels.yaml"))
