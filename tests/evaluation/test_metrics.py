@@ -52,10 +52,11 @@ def test_a_reweighting_scores_like_repeating_the_clips(name, seed):
     random = np.random.default_rng(seed)
     groups, counts = np.arange(60) // 3, random.poisson(0.4, (20, 4))
     counts[0] += 1
-    sampled = getattr(metrics, f"sampled_{name}")(truth, decisions, metrics.Samples(groups, counts.astype(np.float32)))
+    metric = getattr(metrics, f"sampled_{name}")
+    sampled = metric(truth, decisions, metrics.Samples(groups, counts.astype(np.float32)))
     for score, column in zip(sampled, counts.T, strict=True):
         rows = np.repeat(np.arange(60), column[groups])
-        assert score == pytest.approx(getattr(metrics, name)(truth[rows], decisions[rows]))
+        assert score == pytest.approx(metric(truth[rows], decisions[rows], metrics.Samples.once(len(rows))).item())
 
 
 def test_a_class_without_test_clips_is_left_out_of_the_means():
