@@ -6,12 +6,12 @@ dependencies:
   - certifi
   - filelock>=3.30
   - jinja2>=3.1
-  - matplotlib-base>=3.10
+  - matplotlib-base>=3.10.7
   - numba>=0.68,<0.70
   - numpy>=2.2
   - openpyxl>=3.1
   - pandas>=2.2
-  - pillow
+  - pillow>=10
   - platformdirs>=4
   - pycurl>=7.45.4
   - pydantic>=2.10
@@ -23,7 +23,7 @@ dependencies:
   - pip
   - pip:
       # The wheels bring their own FFmpeg. conda-forge's builds must share one, and often cannot.
-      - av>=18
+      - av>=18.1.1,!=19.0.*
       - opencv-python-headless>=4.13
       # These are not on conda-forge.
       - noto-cjk-sans-jp-regular

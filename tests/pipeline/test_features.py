@@ -58,11 +58,12 @@ def test_imported_text_gives_the_scores_of_extracting_directly(tmp_path):
     workspace.configure(trajectories=PLAIN_MOTION)
     workspace.run("tables")
     direct, imported = (np.load(tmp_path / f"results/{name}/sequence_kernels/outcome.npz") for name in ("avi", "txt"))
-    for method in "cbe/lk", "gmme/hk_mtfk", "gmme/slpmk3", "fisher/slfk2":
+    for method in "cbe/lk", "gmme/hk_mtfk", "gmme/slpmk3", "gmme/slpsk1", "fisher/slfk2":
         np.testing.assert_allclose(imported[method], direct[method], atol=0.03)
     by_dataset = {}
     for row in workspace.rows("results/scores.csv"):
-        by_dataset.setdefault(row["dataset"], []).append(row["value"])
+        if "slpsk" not in row["method"]:  # its whitening magnifies the odd byte that the text's rounding changes
+            by_dataset.setdefault(row["dataset"], []).append(row["value"])
     assert by_dataset["avi"] == by_dataset["txt"]
 
 

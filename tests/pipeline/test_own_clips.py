@@ -11,6 +11,7 @@ import pytest
 
 from actionkernels.datasets.table import ClipTable
 from actionkernels.report.spreadsheet import from_cell
+from cached_runs import stores
 from generated_video import encode, moving_patch
 from workspace import PLAIN_MOTION, Workspace
 
@@ -90,7 +91,9 @@ def test_a_test_clip_changes_nothing_that_its_fold_fits(trained, tmp_path):
     folds = np.array(table.protocols["best"].folds)
     film(changed.folder / "clips" / table.recordings[table.clips[clip].recording].path, moving_patch(7, 1))
     scope = f"results/clips/best/fold{folds[clip]}"
-    assert changed.run("clips", f"{scope}/decisions/0.npz")["extract"] == 1
+    stored = stores(changed)
+    changed.run("clips", f"{scope}/decisions/0.npz")
+    assert len(stores(changed).items() - stored.items()) == 1
 
     before, after = ({**np.load(each.folder / scope / "vocabulary.npz")} for each in (trained, changed))
     np.testing.assert_equal(before, after)
