@@ -9,17 +9,15 @@ Without --video the clip is synthetic. Every figure is for a whole process: star
 import argparse
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
 import numpy as np
+from timing import Cost, measure
 
 from actionkernels.trajectories.settings import METHODS
 from actionkernels.video.reading import read_frames
@@ -27,12 +25,6 @@ from actionkernels.video.writing import write_video
 
 RATE = 25
 FRAMES_AT_SIZE = {(160, 120): 2000, (320, 240): 600, (720, 404): 200, (1920, 1080): 60}
-
-
-class Cost(NamedTuple):
-    cpu: float
-    wall: float
-    megabytes: float
 
 
 def synthetic_frames() -> Iterator[np.ndarray]:
@@ -54,22 +46,6 @@ def make_clip(folder: Path, source: Path | None, size: tuple[int, int], frames: 
     path = folder / f"{size[0]}x{size[1]}x{frames}.avi"
     write_video(path, islice(cycle(resized + resized[-2:0:-1]), frames), RATE)
     return path
-
-
-def measure(*command: object) -> Cost:
-    start = time.perf_counter()
-    # A child starts with its parent's peak memory, so a small process stands between this one and the command.
-    with tempfile.NamedTemporaryFile("r") as report:
-        subprocess.run([sys.executable, "-Sc", LAUNCHER, report.name, *map(str, command)], check=True)
-        cpu, kilobytes = map(float, report.read().split())
-    return Cost(cpu, time.perf_counter() - start, kilobytes / 1024)
-
-
-LAUNCHER = """import resource, subprocess, sys
-subprocess.run(sys.argv[2:], check=True, stdout=subprocess.DEVNULL)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-open(sys.argv[1], "w").write(f"{used.ru_utime + used.ru_stime} {used.ru_maxrss}")
-"""
 
 
 def ours(clip: Path, method: str, *flags: object) -> Cost:

@@ -10,8 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from extraction import RATE, make_clip, measure
-from timing import header, row
+from extraction import RATE, make_clip
+from timing import header, measure, row
 
 from actionkernels.video.reading import probe
 
