@@ -124,7 +124,7 @@ def costs(folder, clips, seconds, appearance):
         if appearance or command != APPEARANCE:
             cost = measure("sh", "-c", f"{command.replace('snakemake ', snakemake)} 2>> errors.log")
             print(f"{clips} clips: {name}: {cost}", file=sys.stderr)
-            yield name.strip(), f"{cost.wall:.{2 if cost.wall < 1 else 1}f}", f"{cost.megabytes:,.0f}"
+            yield name.strip(), f"{cost.cpu:.{2 if cost.cpu < 1 else 1}f}", f"{cost.megabytes:,.0f}"
 
 
 def main():
@@ -140,7 +140,7 @@ def main():
     sizes = {"warm-up": (TINY_CLIPS, TINY_SECONDS), "tiny": (TINY_CLIPS, TINY_SECONDS)}
     sizes["large"] = arguments.clips, arguments.seconds
     _, tiny, large = ([*costs(folder / name, *size, arguments.appearance)] for name, size in sizes.items())
-    header("Interface", "Tiny: s", "MB", "Large: s", "MB")
+    header("Interface", "Tiny: CPU s", "MB", "Large: CPU s", "MB")
     for small, (_, *big) in zip(tiny, large, strict=True):
         row(*small, *big)
 

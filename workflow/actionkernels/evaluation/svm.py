@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from sklearn import config_context
 from sklearn.svm import SVC
 
-WORKING_SET = 384  # clips added at a time
+WORKING_SET = 384  # the fewest clips considered in a round
 MARGIN_TOLERANCE = 1e-3  # libsvm's own
 NEAR_MARGIN = 1.1  # clips this close tend to cross it next, so they come along and save a round
 
@@ -43,10 +43,11 @@ def fit_svm(
         support, dual, bias = working[svm.support_], svm.dual_coef_[0].astype(np.float32), float(svm.intercept_[0])
         margins = signs * (kernel.combine(support, dual) + bias)
         margins[working] = np.inf
-        if margins.min() >= 1 - MARGIN_TOLERANCE:
+        if not (inside := np.count_nonzero(margins < 1 - MARGIN_TOLERANCE)):
             coefficients[support] = dual
             return coefficients, bias
-        closest = np.argsort(margins)[:WORKING_SET]
+        # Under Fisher kernels up to half of all clips are support vectors, which fixed steps would take long to reach.
+        closest = np.argsort(margins)[: max(WORKING_SET, min(inside, 2 * len(support)))]
         added = np.sort(closest[margins[closest] < NEAR_MARGIN])
 
 
