@@ -65,3 +65,9 @@ def test_published_figures_need_the_whole_dataset_and_its_protocol():
     assert not shown(origin="own")
     assert not shown(protocols=folded.protocols)
     assert not shown(skipped=[whole.clips[0].name])
+
+
+def test_the_interval_of_a_lead_stays_within_what_is_possible():
+    card = Scorecard(made_up_outcome(made_up_table(), skills={"best": 20, "wang_fisher": -20}))
+    lead = card.difference([("best", "wang_fisher")])
+    assert lead.low < lead.value == lead.high == 100

@@ -40,7 +40,9 @@ class Scorecard:
     def difference(self, pairs: Sequence[tuple[str, str]]) -> Difference:
         """The mean lead of each pair's first method over its second, in points of the main metric."""
         leads = [self._in_each_sample(a, self.metric) - self._in_each_sample(b, self.metric) for a, b in pairs]
-        return paired_test(100 * np.mean(leads, axis=0), self.group_count, step=100 / len(self.clips))
+        lead = paired_test(100 * np.mean(leads, axis=0), self.group_count, step=100 / len(self.clips))
+        low, high = np.clip([lead.low, lead.high], -100, 100).tolist()
+        return lead._replace(low=low, high=high)
 
     @cached_property
     def leader(self) -> str:
