@@ -26,7 +26,7 @@ def single_label(seed, clips=60, classes=4):
 @given(SEEDS)
 def test_single_label_scores_equal_scikit_learns(seed):
     truth, decisions, labels, predicted = single_label(seed)
-    precision, recall, _, _ = oracle.precision_recall_fscore_support(labels, predicted, labels=range(4))
+    precision, recall, _, _ = oracle.precision_recall_fscore_support(labels, predicted, labels=range(4), average=None)
     assert metrics.accuracy(truth, decisions) == pytest.approx(oracle.accuracy_score(labels, predicted))
     assert class_mean_accuracy(truth, decisions) == pytest.approx(recall.mean())
     ours = metrics.precision_and_recall(truth, metrics.predicted_labels(decisions, multilabel=False))

@@ -44,8 +44,9 @@ def write_video(path: str | PathLike[str], bgr_frames: Iterable[np.ndarray], fra
     ):
         stream = container.add_stream(codec, rate=Fraction(frame_rate).limit_denominator(1001), options=dict(options))
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
-        stream.codec_context.thread_count = 1
+        encoder = stream.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
+        encoder.thread_count = 1
         reformatter = av.video.reformatter.VideoReformatter()
         for index, image in enumerate(chain([first], frames)):
             if width % 2 or height % 2:
