@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numba
@@ -12,6 +12,11 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime import rtsys
 
 from actionkernels.imports import source_digest, with_imports
+
+
+@cache
+def _source_stamp(module: str) -> str:
+    return source_digest(with_imports([module.partition(".")[2].replace(".", "/") + ".py"]))
 
 
 class _Entries(IndexDataCacheFile):
@@ -39,8 +44,7 @@ class _Cache(FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        file = function.__module__.partition(".")[2].replace(".", "/") + ".py"
-        self._cache_file = _Entries(self._cache_path, self._impl.filename_base, source_digest(with_imports([file])))
+        self._cache_file = _Entries(self._cache_path, self._impl.filename_base, _source_stamp(function.__module__))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Numba would first import all of its compiler and part of SciPy: half a second, on every start.

@@ -103,7 +103,9 @@ class StudyPlan(ABC):
     @property
     def _packed_bytes(self) -> float:
         """Of one clip."""
-        return self._fisher_vectors and self._fisher_vectors * 2 * self._words * self._width * costs.FISHER_OCCUPANCY
+        if not self._fisher_vectors:  # pooling, whose words are a list
+            return 0
+        return self._fisher_vectors * 2 * self._words * self._width * costs.FISHER_OCCUPANCY
 
     def _place(self, scope: str) -> dict[str, str]:
         return {"dataset": self.table.name, "study": self.study, "scope": scope}
