@@ -61,3 +61,8 @@ def test_a_run_that_cannot_fit_is_refused():
 def test_the_page_is_not_told_a_sources_password():
     plan = Plan(load_config({"datasets": [{"name": "kth", "source": "ftp://me:secret@127.0.0.1/kth.zip"}]}))
     assert plan.page_job().arguments["settings"]["datasets"][0]["source"] == "ftp://127.0.0.1/kth.zip"
+
+
+def test_a_wrong_figure_format_is_named():
+    with pytest.raises(UserError, match=r"figures\.formats\.0: .*'png'"):
+        load_config({"figures": {"formats": ["docx"]}})
